@@ -10,7 +10,7 @@ from timing import row, run_parts
 
 import dynnetkit as dnk
 from dynnetkit.dynamic import dbn, nhdbn, score
-from dynnetkit.simulate.for_dynamic.labelling import labelled_course
+from dynnetkit.simulate._dynamic import labelled_course
 
 PARTS = ("own_lag", "nonlinear", "stimuli", "hubs")
 

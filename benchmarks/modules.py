@@ -35,7 +35,7 @@ def data(genes, missing):
 
 def time_kit(genes, missing, correlation):
     """Print the median run as JSON. A small run first loads the compiled kernels."""
-    from dynnetkit.coexpression.overlap import PRODUCT
+    from dynnetkit.coexpression._wgcna.tom import PRODUCT
 
     def run(expr):
         stamps = [("", time.perf_counter())]

@@ -15,7 +15,7 @@ from timing import run_parts, timed
 import dynnetkit as dnk
 from dynnetkit import dynamic
 from dynnetkit.core.results import quietly
-from dynnetkit.simulate.for_dynamic.labelling import labelled_course
+from dynnetkit.simulate._dynamic import labelled_course
 
 
 def with_time(function, *data):

@@ -15,7 +15,7 @@ from itertools import groupby
 import numpy as np
 
 import dynnetkit as dnk
-from dynnetkit.coexpression import overlap
+from dynnetkit.coexpression._wgcna import tom as overlap
 from dynnetkit.core.memory import available_memory
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import dynnetkit as dnk
 from dynnetkit.core.errors import check_number, count
-from dynnetkit.explore.access import LOGIN_OPTIONS, checked_login, checked_origins, flag
-from dynnetkit.explore.workbench.study import Study
+from dynnetkit.explore._access import LOGIN_OPTIONS, checked_login, checked_origins, flag
+from dynnetkit.explore._workbench.study import Study
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -82,8 +82,8 @@ def _serve(options: argparse.Namespace) -> None:
     login = checked_login(vars(options))
     given = _given(options)
 
-    from dynnetkit.explore.server import serve
-    from dynnetkit.explore.workbench.site import Limits, Site
+    from dynnetkit.explore._server import serve
+    from dynnetkit.explore._workbench.site import Limits, Site
 
     limits = Limits(options.max_upload, options.max_genes, options.cache)
     site = Site(given, limits, _cluster(options.scheduler) if options.scheduler else None)
@@ -114,7 +114,7 @@ def _serve(options: argparse.Namespace) -> None:
 
 def _given(options: argparse.Namespace) -> Study | None:
     """The data on the command line. If they are unusable, that is said here, not in the browser."""
-    from dynnetkit.coexpression.usable import usable_part
+    from dynnetkit.coexpression._wgcna.usable_genes import usable_part
     from dynnetkit.core.data import is_raw_counts
 
     if options.file is None:
@@ -141,7 +141,7 @@ def _cluster(address: str) -> Executor:
 
 
 def _lab(options: argparse.Namespace) -> int:
-    from dynnetkit.explore.course import copy_course
+    from dynnetkit.explore._course import copy_course
 
     folder = Path(options.folder).expanduser()
     copied, kept = copy_course(folder)
@@ -152,8 +152,8 @@ def _lab(options: argparse.Namespace) -> int:
 
 
 def _prepare(options: argparse.Namespace) -> None:
-    from dynnetkit.explore.course import rehearse
-    from dynnetkit.explore.workbench.routes import ROUTES
+    from dynnetkit.explore._course import rehearse
+    from dynnetkit.explore._workbench.routes import ROUTES
 
     for route, about in ROUTES.items():
         print(f"Compiling: {about.label}", flush=True)

@@ -7,10 +7,9 @@ import xarray as xr
 
 from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError, check_number, count, some
-from dynnetkit.core.gene_sets import GeneSets, set_positions
-from dynnetkit.core.matching import match_genes, match_key
+from dynnetkit.core.matching import GeneSets, match_genes, match_key, set_positions
 from dynnetkit.core.results import finish
-from dynnetkit.core.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 
 
 def enrich(

@@ -6,44 +6,38 @@ from there: ``topology``, ``relevance`` (to traits), ``comparison`` (of data set
 ``sensitivity``.
 """
 
-from dynnetkit.coexpression.comparison.consensus import consensus_modules
-from dynnetkit.coexpression.comparison.cross_table import module_overlap
-from dynnetkit.coexpression.comparison.preservation import module_preservation
-from dynnetkit.coexpression.comparison.projection import project_eigengenes
-from dynnetkit.coexpression.comparison.rewiring import differential_connectivity
-from dynnetkit.coexpression.hub_genes import hub_network, hubs, intramodular_connectivity
-from dynnetkit.coexpression.module_stages import (
-    cut_static,
-    cut_tree,
-    merge_modules,
-    module_eigengenes,
-    trim_modules,
-)
-from dynnetkit.coexpression.network_stages import (
-    adjacency,
-    build_tree,
-    correlate,
-    topological_overlap,
-)
-from dynnetkit.coexpression.pipeline import modules
-from dynnetkit.coexpression.power_scan import soft_threshold
-from dynnetkit.coexpression.relevance.screening import screen_hubs
-from dynnetkit.coexpression.relevance.significance import gene_significance, module_significance
-from dynnetkit.coexpression.relevance.survival_curves import eigengene_survival
-from dynnetkit.coexpression.relevance.sweep import robustness
-from dynnetkit.coexpression.sensitivity.lineages import power_flow
-from dynnetkit.coexpression.sensitivity.resampling import module_stability
-from dynnetkit.coexpression.topology.concepts import network_concepts
-from dynnetkit.coexpression.topology.hard_edges import hard_adjacency, hard_threshold
-from dynnetkit.coexpression.topology.removal import removal_response
-from dynnetkit.coexpression.topology.scaling import gene_map
-from dynnetkit.coexpression.topology.wider_overlap import (
+from dynnetkit.coexpression._consensus import consensus_modules
+from dynnetkit.coexpression._preservation.differential_connectivity import differential_connectivity
+from dynnetkit.coexpression._preservation.module_overlap import module_overlap
+from dynnetkit.coexpression._preservation.projection import project_eigengenes
+from dynnetkit.coexpression._preservation.zsummary import module_preservation
+from dynnetkit.coexpression._stability import module_stability, power_flow
+from dynnetkit.coexpression._topology.gene_map import gene_map
+from dynnetkit.coexpression._topology.generalized_tom import (
     generalized_overlap,
     multinode_overlap,
     neighborhood,
 )
-from dynnetkit.coexpression.traits import module_traits
-from dynnetkit.core.survival_columns import as_survival
+from dynnetkit.coexpression._topology.hard_threshold import hard_adjacency, hard_threshold
+from dynnetkit.coexpression._topology.hub_removal import removal_response
+from dynnetkit.coexpression._topology.network_concepts import network_concepts
+from dynnetkit.coexpression._traits.gene_significance import (
+    gene_significance,
+    module_significance,
+    robustness,
+)
+from dynnetkit.coexpression._traits.hub_screening import screen_hubs
+from dynnetkit.coexpression._traits.module_traits import module_traits
+from dynnetkit.coexpression._traits.survival import as_survival, eigengene_survival
+from dynnetkit.coexpression._wgcna.adjacency import adjacency, correlate
+from dynnetkit.coexpression._wgcna.hubs import hub_network, hubs, intramodular_connectivity
+from dynnetkit.coexpression._wgcna.linkage import build_tree
+from dynnetkit.coexpression._wgcna.module_summary import module_eigengenes
+from dynnetkit.coexpression._wgcna.modules import modules
+from dynnetkit.coexpression._wgcna.soft_threshold import soft_threshold
+from dynnetkit.coexpression._wgcna.tom import topological_overlap
+from dynnetkit.coexpression._wgcna.tree_cut import cut_static, cut_tree
+from dynnetkit.coexpression._wgcna.trim_merge import merge_modules, trim_modules
 
 __all__ = [
     "adjacency",
@@ -83,3 +77,7 @@ __all__ = [
     "topological_overlap",
     "trim_modules",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

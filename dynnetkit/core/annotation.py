@@ -9,7 +9,7 @@ import xarray as xr
 from dynnetkit.core.data import is_raw_counts
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.matching import match_genes
-from dynnetkit.core.provenance import recorded
+from dynnetkit.core.results import recorded
 from dynnetkit.core.traits import trait_names
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Hashable
 import numpy as np
 import xarray as xr
 
+from dynnetkit.core.annotation import label
 from dynnetkit.core.errors import InputError, some
 
 # Below this, whole numbers are more likely levels or genotypes than read counts.
@@ -134,3 +135,48 @@ def find_gene(data: xr.DataArray | xr.Dataset, query: str) -> int | None:
     if len(hits) == 0:
         hits = np.flatnonzero(np.strings.lower(names) == query.strip().lower())
     return int(hits[0]) % data.sizes["gene"] if len(hits) else None
+
+
+def check_either(data: object, *, counts_allowed: bool = False) -> xr.DataArray:
+    """``data`` as checked expression, or as a checked time course."""
+    is_course = isinstance(data, xr.DataArray) and "time" in data.dims
+    check = check_timecourse if is_course else check_expression
+    return check(data, counts_allowed=counts_allowed)
+
+
+def measured(course: xr.DataArray) -> np.ndarray:
+    """Which (sample, time) places hold an array, and are not padding."""
+    return ~np.isnan(course.values).all(axis=0)
+
+
+def flattened(data: xr.DataArray) -> xr.DataArray:
+    """Expression as it is; a time course as (gene, sample), with a sample for each array.
+
+    ``time``, and for paired data ``subject``, become sample coordinates.
+    """
+    if "time" not in data.dims:
+        return data
+    rows, columns = np.nonzero(measured(data))
+    notes = {
+        name: (
+            "sample",
+            note.set_dims({d: data.sizes[d] for d in data.dims[1:]}).values[rows, columns],
+        )
+        for name, note in annotations(data, "sample", "time").items()
+    }
+    series, times = notes["sample"][1], notes["time"][1]
+    if is_paired(data):
+        notes.setdefault("subject", notes["sample"])
+    ids = [f"{name} at {label(time)}" for name, time in zip(series, times, strict=True)]
+    coords = annotations(data, "gene") | notes | {"sample": ids}
+    values = data.values[:, rows, columns]
+    return xr.DataArray(values, coords, ("gene", "sample"), name=data.name, attrs=data.attrs)
+
+
+def with_arrays(data: xr.DataArray, values: np.ndarray) -> xr.DataArray:
+    """``data`` with new values, which are laid out as in ``flattened(data)``."""
+    if "time" not in data.dims:
+        return data.copy(deep=False, data=values)
+    padded = np.full(data.shape, np.nan)
+    padded[:, measured(data)] = values
+    return data.copy(deep=False, data=padded)

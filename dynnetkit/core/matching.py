@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 
 import networkx as nx
 import numpy as np
@@ -14,6 +14,7 @@ from dynnetkit.core.errors import InputError, some
 SYMBOL_SEPARATOR = "///"
 _ENSEMBL_VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+$")
 _POOR_MATCH, _PARTIAL_MATCH = 0.1, 0.5
+GeneSets = Mapping[str, Iterable[str]]
 
 
 def match_key(name: object) -> str:
@@ -81,3 +82,38 @@ def graph_matrix(graph: nx.Graph, nodes: list[Hashable]) -> sparse.csr_array:
     a, b = pairs[(pairs >= 0).all(axis=1) & (pairs[:, 0] != pairs[:, 1])].T
     both_ways = np.ones(2 * len(a), bool), (np.concatenate([a, b]), np.concatenate([b, a]))
     return sparse.csr_array(both_ways, shape=(len(nodes), len(nodes))).astype(np.int8)
+
+
+def check_sets(sets: object) -> dict[str, list[str]]:
+    """Gene sets as text, without repeats."""
+    if not isinstance(sets, Mapping) or any(
+        isinstance(genes, str) or not isinstance(genes, Iterable) for genes in sets.values()
+    ):
+        raise InputError(
+            "Give gene sets that map names to lists of genes, as from dnk.read_gene_sets, not this "
+            f"{type(sets).__name__}."
+        )
+    if not sets:
+        raise InputError("There are no gene sets.")
+    return {str(name): list(dict.fromkeys(map(str, genes))) for name, genes in sets.items()}
+
+
+def set_positions(
+    data: xr.DataArray | xr.Dataset, sets: object, what: str
+) -> tuple[dict[str, list[int]], list[str]]:
+    """The positions among the data's genes of each set that has any; and cautions on the match."""
+    listed = check_sets(sets)
+    found, cautions = match_genes(data, (g for genes in listed.values() for g in genes), what)
+    places = {n: [p for gene in genes for p in found.get(gene, ())] for n, genes in listed.items()}
+    return {name: positions for name, positions in places.items() if positions}, cautions
+
+
+def set_matrix(
+    data: xr.DataArray | xr.Dataset, sets: object, what: str
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """``set_positions`` as the sets' names and a (set, gene) mask."""
+    places, cautions = set_positions(data, sets, what)
+    is_member = np.zeros((len(places), data.sizes["gene"]), bool)
+    for row, positions in zip(is_member, places.values(), strict=True):
+        row[positions] = True
+    return np.array(list(places), str), is_member, cautions

@@ -16,7 +16,6 @@ import xarray as xr
 from dynnetkit.core.errors import Caution, InputError
 
 Labelled = xr.Dataset | xr.DataArray
-
 _VERSION = version("dynnetkit")
 _NOT_THE_USER = (str(Path(__file__).parents[1]), contextlib.__file__)
 # Where the data came from and what was done to them travels into every result.
@@ -94,3 +93,20 @@ def quietly() -> Iterator[None]:
         yield
     finally:
         _quiet.reset(token)
+
+
+def steps(data: Labelled) -> list[str]:
+    """The preprocessing behind data or a result, a sentence for each step, in order."""
+    return json.loads(data.attrs.get("preprocessing", "[]"))
+
+
+def recorded(data: xr.DataArray, *done: str, cautions: Iterable[str] = ()) -> xr.DataArray:
+    """``data`` with the steps ``done`` and the ``cautions``, which are raised, added to it."""
+    notes = {}
+    if done:
+        notes["preprocessing"] = json.dumps([*steps(data), *done])
+    if cautions := list(dict.fromkeys(cautions)):
+        notes["cautions"] = json.dumps([*cautions(data), *cautions])
+    for caution in cautions:
+        warn(caution)
+    return data.assign_attrs(notes)

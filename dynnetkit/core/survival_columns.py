@@ -13,7 +13,6 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.data import trait_values
-from dynnetkit.core.errors import InputError, some
 
 _TIME = re.compile(r"time|days?|weeks?|months?|years?|survival|surv|follow.?up")
 _EVENT = re.compile(
@@ -92,43 +91,3 @@ def event_codes(column: np.ndarray) -> np.ndarray | None:
             return None
         codes[level] = float(word == "1" or word in _HAPPENED)
     return values.map(codes).to_numpy(float, na_value=np.nan) if codes else None
-
-
-def as_survival(
-    expr: xr.DataArray,
-    time: str,
-    event: str,
-    *,
-    event_value: object = None,
-    name: str = "survival",
-) -> xr.DataArray:
-    """Declare two sample coordinates to be survival, where their names do not say so.
-
-    They become ``<name>_time`` and ``<name>_event``, which every analysis treats as the one trait
-    ``name``. ``event_value`` is the value that marks an event, if it is not 1, true or "dead".
-
-    >>> import dynnetkit as dnk
-    >>> expr = as_survival(dnk.simulate.coexpression(), "age", "diet", event_value="chow")
-    >>> list(survival_pairs(expr))
-    ['survival']
-    """
-    if not isinstance(expr, xr.DataArray | xr.Dataset):
-        raise InputError(f"This needs expression data or a result, not a {type(expr).__name__}.")
-    known = list(trait_values(expr))
-    if unknown := [column for column in (time, event) if column not in known]:
-        raise InputError(f"No trait is called {some(unknown)}. There are: {some(known, 10)}.")
-    times, events = (pd.Series(expr[column].values).infer_objects() for column in (time, event))
-    if not is_duration(expr[time].values):
-        raise InputError(f"{time} must hold times of 0 or more, not {some(times.unique())}.")
-    codes = event_codes(expr[event].values)
-    if event_value is not None:
-        is_event = events == event_value
-        codes = np.where(events.isna() | events.eq(""), np.nan, is_event)
-    if codes is None or not (codes == 1).any():
-        raise InputError(
-            f"{event} holds {some(events.dropna().unique())}. "
-            "Say which of these marks an event with event_value=."
-        )
-    return expr.drop_vars([time, event]).assign_coords(
-        {f"{name}_time": ("sample", times.to_numpy(float)), f"{name}_event": ("sample", codes)}
-    )

@@ -8,7 +8,7 @@ import xarray as xr
 
 from dynnetkit.core.data import trait_values
 from dynnetkit.core.errors import InputError, some
-from dynnetkit.core.survival import Survival
+from dynnetkit.core.stats.survival import Survival
 from dynnetkit.core.survival_columns import event_codes, is_declared, survival_pairs
 
 MOST_LEVELS = 12

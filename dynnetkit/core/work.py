@@ -24,7 +24,6 @@ Block = TypeVar("Block")
 Value = TypeVar("Value")
 Seed = int | np.random.Generator
 Report = Callable[[str, int, int], None]
-
 _SECONDS_BEFORE_BAR = 2.0
 _SECONDS_BETWEEN_CHECKS = 0.1
 

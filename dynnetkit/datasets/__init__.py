@@ -3,9 +3,7 @@
 If ``DYNNETKIT_DATA`` names a folder, such as one filled by ``fetch_all``, it is looked in first.
 """
 
-from dynnetkit.datasets.by_name import geo, string_network
-from dynnetkit.datasets.files import fetch_all
-from dynnetkit.datasets.snapshots import (
+from dynnetkit.datasets._cohorts import (
     galactose,
     galactose_network,
     glioblastoma,
@@ -15,7 +13,9 @@ from dynnetkit.datasets.snapshots import (
     pasilla,
     yeast_cell_cycle,
 )
-from dynnetkit.datasets.time_courses import (
+from dynnetkit.datasets._downloads import fetch_all
+from dynnetkit.datasets._geo_string import geo, string_network
+from dynnetkit.datasets._time_courses import (
     dream4,
     dream4_network,
     drosophila,
@@ -49,3 +49,7 @@ __all__ = [
     "tcell",
     "yeast_cell_cycle",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,15 +1,15 @@
 """Directed networks from time courses, stationary or changing through time."""
 
-from dynnetkit.dynamic.changepoints.model import nhdbn
-from dynnetkit.dynamic.networks import edge_table, to_graph
-from dynnetkit.dynamic.rewiring.branching import branch_table, iohmm
-from dynnetkit.dynamic.rewiring.contexts import multitask
-from dynnetkit.dynamic.rewiring.lagged import autoregression, ode
-from dynnetkit.dynamic.rewiring.nonstationary import nsdbn
-from dynnetkit.dynamic.rewiring.summaries import edge_changes, gene_set_network, score_in_time
-from dynnetkit.dynamic.rewiring.time_varying import keller, tesla
-from dynnetkit.dynamic.scoring import score
-from dynnetkit.dynamic.stationary.model import dbn
+from dynnetkit.dynamic._autoregression_ode import autoregression, ode
+from dynnetkit.dynamic._dbn import dbn
+from dynnetkit.dynamic._edges import edge_changes, edge_table, to_graph
+from dynnetkit.dynamic._gene_set_network import gene_set_network
+from dynnetkit.dynamic._iohmm.iohmm import branch_table, iohmm
+from dynnetkit.dynamic._multitask import multitask
+from dynnetkit.dynamic._nhdbn.nhdbn import nhdbn
+from dynnetkit.dynamic._nsdbn.nsdbn import nsdbn
+from dynnetkit.dynamic._scoring import score, score_in_time
+from dynnetkit.dynamic._tesla_keller.tesla_keller import keller, tesla
 
 __all__ = [
     "autoregression",
@@ -29,3 +29,7 @@ __all__ = [
     "tesla",
     "to_graph",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

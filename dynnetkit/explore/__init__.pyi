@@ -1,5 +1,5 @@
-from .dynamic_explorer.explorer import dynamic as dynamic
-from .module_explorer.explorer import coexpression as coexpression
-from .subnetwork_explorer.explorer import subnetworks as subnetworks
-from .tipping_explorer.explorer import tipping as tipping
-from .workbench.routes import example as example
+from ._coexpression.explorer import coexpression as coexpression
+from ._dynamic.explorer import dynamic as dynamic
+from ._subnetworks.explorer import subnetworks as subnetworks
+from ._tipping.explorer import tipping as tipping
+from ._workbench.routes import example as example

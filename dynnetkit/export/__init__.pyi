@@ -1,3 +1,3 @@
-from .figure_files import figure as figure
-from .html_report import report as report
-from .table_files import table as table
+from ._figure import figure as figure
+from ._report import report as report
+from ._table import table as table

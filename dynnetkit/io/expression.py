@@ -10,24 +10,23 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.annotation import with_symbols
-from dynnetkit.core.arrays import check_either, flattened
+from dynnetkit.core.data import check_either, flattened
 from dynnetkit.core.errors import InputError, check_choice, some
-from dynnetkit.core.provenance import recorded
-from dynnetkit.io.anndata_objects import anndata_contents, read_h5ad
-from dynnetkit.io.cls import read_cls
-from dynnetkit.io.contents import Contents
-from dynnetkit.io.gct import read_gct
-from dynnetkit.io.geo import read_series_matrix
-from dynnetkit.io.header import names_ids
+from dynnetkit.core.results import recorded
+from dynnetkit.io.formats.cls import read_cls
+from dynnetkit.io.formats.gct import read_gct
+from dynnetkit.io.formats.geo import read_series_matrix
+from dynnetkit.io.formats.h5ad import anndata_contents, read_h5ad
+from dynnetkit.io.formats.r_data import is_r_data, read_r_data
 from dynnetkit.io.labelling import annotated, labelled
-from dynnetkit.io.numerals import MISSING, Numerals, is_numeral
-from dynnetkit.io.r_data import is_r_data, read_r_data
+from dynnetkit.io.safe_writing import PathLike
 from dynnetkit.io.sheet import Notes, read_sheet
 from dynnetkit.io.source import Source, opened
-from dynnetkit.io.storage import PathLike
 from dynnetkit.io.symbols import read_symbols
-from dynnetkit.io.table import Table, frame_table, read_table
-from dynnetkit.io.workbook import as_text
+from dynnetkit.io.tables.header import names_ids
+from dynnetkit.io.tables.numerals import MISSING, Numerals, is_numeral
+from dynnetkit.io.tables.table import Contents, Table, frame_table, read_table
+from dynnetkit.io.tables.workbook import as_text
 
 _ORIENTATIONS = ("rows", "columns")
 

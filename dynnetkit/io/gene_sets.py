@@ -5,10 +5,10 @@ from itertools import zip_longest
 
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.results import warn
-from dynnetkit.io.header import names_ids, unused_name
+from dynnetkit.io.safe_writing import PathLike, replacing
 from dynnetkit.io.source import Source, opened
-from dynnetkit.io.storage import PathLike, replacing
-from dynnetkit.io.table import read_table
+from dynnetkit.io.tables.header import names_ids, unused_name
+from dynnetkit.io.tables.table import read_table
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:

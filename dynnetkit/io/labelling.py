@@ -12,13 +12,12 @@ from dynnetkit.core.annotation import merge_equal
 from dynnetkit.core.data import check_expression
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.traits import trait_names
-from dynnetkit.io import columns
-from dynnetkit.io.contents import Contents
-from dynnetkit.io.header import names_ids, unused_name
-from dynnetkit.io.long_table import as_wide
+from dynnetkit.io.formats.long_table import as_wide
 from dynnetkit.io.sheet import Notes, doubts, matching_rows, traits_for
 from dynnetkit.io.symbols import tidy_symbols
-from dynnetkit.io.table import Table
+from dynnetkit.io.tables import columns
+from dynnetkit.io.tables.header import names_ids, unused_name
+from dynnetkit.io.tables.table import Contents, Table
 from dynnetkit.io.times import stacked_series
 
 _SUMMARY_ROW = re.compile(

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from dynnetkit.core.errors import InputError, count, some
-from dynnetkit.io import geo, r_data
-from dynnetkit.io.header import names_ids, unused_name
-from dynnetkit.io.numerals import Numerals, advice, is_numeral
+from dynnetkit.io.formats import geo, r_data
 from dynnetkit.io.source import Source
-from dynnetkit.io.table import Table, frame_table, read_table
-from dynnetkit.io.workbook import as_text
+from dynnetkit.io.tables.header import names_ids, unused_name
+from dynnetkit.io.tables.numerals import Numerals, advice, is_numeral
+from dynnetkit.io.tables.table import Table, frame_table, read_table
+from dynnetkit.io.tables.workbook import as_text
 
 Notes = dict[str, np.ndarray]
 

@@ -18,7 +18,7 @@ from typing import IO, Any
 import charset_normalizer
 
 from dynnetkit.core.errors import InputError, some
-from dynnetkit.io.storage import PathLike
+from dynnetkit.io.safe_writing import PathLike
 
 # An archive may unpack to the first size plus a multiple of what it took, up to the last.
 ALWAYS_UNPACKED, MOST_COMPRESSION, MOST_UNPACKED = 100 * 10**6, 200, 2 * 10**9
@@ -38,7 +38,6 @@ _DAMAGE = (
     lzma.LZMAError,
     zipfile.BadZipFile,
 )
-
 Lines = Iterator[tuple[int, str]]
 
 

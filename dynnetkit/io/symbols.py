@@ -7,12 +7,12 @@ import numpy as np
 
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.matching import SYMBOL_SEPARATOR
-from dynnetkit.io.columns import SYMBOL
-from dynnetkit.io.header import names_ids
-from dynnetkit.io.numerals import MISSING
+from dynnetkit.io.safe_writing import PathLike
 from dynnetkit.io.source import Source, opened
-from dynnetkit.io.storage import PathLike
-from dynnetkit.io.table import read_table
+from dynnetkit.io.tables.columns import SYMBOL
+from dynnetkit.io.tables.header import names_ids
+from dynnetkit.io.tables.numerals import MISSING
+from dynnetkit.io.tables.table import read_table
 
 _NO_SYMBOL = {*MISSING, "---", "--", "-", "0"}
 _GTF_ID = re.compile(r'gene_id[ =]"?([^";\s]+)')

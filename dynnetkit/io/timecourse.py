@@ -12,12 +12,12 @@ from dynnetkit.core.annotation import find_trait, labels, merge_equal
 from dynnetkit.core.data import annotations, check_expression
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.memory import require_memory
-from dynnetkit.core.provenance import recorded
+from dynnetkit.core.results import recorded
 from dynnetkit.core.traits import trait_names
-from dynnetkit.io.columns import TIME
 from dynnetkit.io.expression import read_expression
-from dynnetkit.io.header import unused_name
-from dynnetkit.io.storage import PathLike
+from dynnetkit.io.safe_writing import PathLike
+from dynnetkit.io.tables.columns import TIME
+from dynnetkit.io.tables.header import unused_name
 from dynnetkit.io.times import parse_times, time_in, unit_of
 
 

@@ -3,14 +3,14 @@
 Every function takes expression or a time course.
 """
 
-from dynnetkit.core.provenance import steps
-from dynnetkit.preprocess.batches import remove_batch, remove_covariate
-from dynnetkit.preprocess.counts import log_cpm, size_factors
-from dynnetkit.preprocess.filters import drop_samples, filter_genes
-from dynnetkit.preprocess.merging import average_replicates, to_symbols
-from dynnetkit.preprocess.outliers import sample_quality
-from dynnetkit.preprocess.scales import fuzzy_rank, log, quantile, z_score
-from dynnetkit.preprocess.two_groups import differential
+from dynnetkit.core.results import steps
+from dynnetkit.preprocess._batches import remove_batch, remove_covariate
+from dynnetkit.preprocess._counts import log_cpm, size_factors
+from dynnetkit.preprocess._differential import differential
+from dynnetkit.preprocess._filters import drop_samples, filter_genes
+from dynnetkit.preprocess._merging import average_replicates, to_symbols
+from dynnetkit.preprocess._sample_quality import sample_quality
+from dynnetkit.preprocess._scales import fuzzy_rank, log, quantile, z_score
 
 __all__ = [
     "average_replicates",
@@ -29,3 +29,7 @@ __all__ = [
     "to_symbols",
     "z_score",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

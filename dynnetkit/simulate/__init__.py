@@ -1,6 +1,25 @@
 """Seeded data with planted truth, for examples, tests and teaching."""
 
-from dynnetkit.simulate.for_dynamic import *
-from dynnetkit.simulate.for_subnetworks import *
-from dynnetkit.simulate.for_tipping import *
-from dynnetkit.simulate.planted_modules import *
+from dynnetkit.simulate._coexpression import coexpression, coexpression_pair, module_gene_sets
+from dynnetkit.simulate._dynamic import branching_response, gene_circuit, raf, rewiring
+from dynnetkit.simulate._subnetworks import signal_cascade, subnetworks
+from dynnetkit.simulate._tipping import eight_node, five_node, tipping_course
+
+__all__ = [
+    "branching_response",
+    "coexpression",
+    "coexpression_pair",
+    "eight_node",
+    "five_node",
+    "gene_circuit",
+    "module_gene_sets",
+    "raf",
+    "rewiring",
+    "signal_cascade",
+    "subnetworks",
+    "tipping_course",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__

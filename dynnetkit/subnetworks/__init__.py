@@ -5,15 +5,14 @@ connected genes that changed together, and ``stitch`` joins what either found. `
 ``temporal_pathway`` follow a response through the network in time.
 """
 
-from dynnetkit.subnetworks.active_modules import active
-from dynnetkit.subnetworks.classifier import cross_validate, predict
-from dynnetkit.subnetworks.flows import timed_flow
-from dynnetkit.subnetworks.membership import members
-from dynnetkit.subnetworks.pathway_graphs import to_graph
-from dynnetkit.subnetworks.pipeline import cossy
-from dynnetkit.subnetworks.signaling import temporal_pathway
-from dynnetkit.subnetworks.splitting import partition
-from dynnetkit.subnetworks.stitching import stitch
+from dynnetkit.subnetworks._active.active import active
+from dynnetkit.subnetworks._cossy.classifier import cross_validate, predict
+from dynnetkit.subnetworks._cossy.cossy import cossy
+from dynnetkit.subnetworks._partition import partition
+from dynnetkit.subnetworks._results import members, to_graph
+from dynnetkit.subnetworks._stitch import stitch
+from dynnetkit.subnetworks._timexnet import timed_flow
+from dynnetkit.subnetworks._tps import temporal_pathway
 
 __all__ = [
     "active",
@@ -27,3 +26,7 @@ __all__ = [
     "timed_flow",
     "to_graph",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,9 +1,20 @@
 """Tipping points: find the time at which a network is about to change state, if there is one."""
 
-from dynnetkit.tipping.before_after import turnover
-from dynnetkit.tipping.biomarkers import dnb
-from dynnetkit.tipping.inconsistency import iscore
-from dynnetkit.tipping.readers import differential_network, top_genes
-from dynnetkit.tipping.single_sample import landscape
+from dynnetkit.tipping._dnb.dnb import dnb
+from dynnetkit.tipping._iscore.iscore import iscore
+from dynnetkit.tipping._landscape import landscape
+from dynnetkit.tipping._top_genes import differential_network, top_genes
+from dynnetkit.tipping._turnover import turnover
 
-__all__ = ["differential_network", "dnb", "iscore", "landscape", "top_genes", "turnover"]
+__all__ = [
+    "differential_network",
+    "dnb",
+    "iscore",
+    "landscape",
+    "top_genes",
+    "turnover",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,10 +6,11 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
-from dynnetkit.coexpression.linkage import average_linkage, leaf_positions
-from dynnetkit.coexpression.overlap import block_means, connectivity_of, mirror, to_overlap
-from dynnetkit.coexpression.tree_cut import branches_at
-from dynnetkit.coexpression.weights import soften
+from dynnetkit.coexpression._wgcna.adjacency import soften
+from dynnetkit.coexpression._wgcna.linkage import average_linkage, leaf_positions
+from dynnetkit.coexpression._wgcna.matrices import block_means, connectivity_of, mirror
+from dynnetkit.coexpression._wgcna.tom import to_overlap
+from dynnetkit.coexpression._wgcna.tree_cut import branches_at
 
 
 def correlations(genes, seed=0):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dynnetkit import coexpression as co
-from dynnetkit.coexpression.colors import color_names, color_values
+from dynnetkit.coexpression._wgcna.colors import color_names, color_values
 
 pytestmark = pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
 

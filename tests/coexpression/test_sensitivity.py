@@ -4,7 +4,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import dynnetkit as dnk
 from dynnetkit import coexpression as co
-from dynnetkit.coexpression.sensitivity.lineages import _inherit
+from dynnetkit.coexpression._stability import _inherit
 
 
 def test_true_members_are_stable_and_strays_are_not(pair, found):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import dynnetkit as dnk
-from dynnetkit.coexpression import overlap, skipping
-from dynnetkit.coexpression.weights import soften
+from dynnetkit.coexpression._wgcna import tom as overlap
+from dynnetkit.coexpression._wgcna import tom_skipping as skipping
+from dynnetkit.coexpression._wgcna.adjacency import soften
 
 
 @pytest.fixture

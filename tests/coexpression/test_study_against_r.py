@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import dynnetkit as dnk
 from dynnetkit import coexpression as co
-from dynnetkit.core.survival import Survival, cox, kaplan_meier
+from dynnetkit.core.stats.survival import Survival, cox, kaplan_meier
 
 pytestmark = pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
 

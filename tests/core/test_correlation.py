@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dynnetkit.core.correlation import Profiles
+from dynnetkit.core.stats.correlation import Profiles
 
 
 def awkward(seed, missing):

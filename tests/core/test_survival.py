@@ -4,8 +4,8 @@ import xarray as xr
 from scipy import stats
 
 import dynnetkit as dnk
-from dynnetkit.core.survival import Survival, cox
-from dynnetkit.core.survival_columns import as_survival
+from dynnetkit.coexpression._traits.survival import as_survival
+from dynnetkit.core.stats.survival import Survival, cox
 from dynnetkit.core.traits import read_traits, trait_matrix
 
 TIMES = [5.0, 3, 8, 1]

@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import dynnetkit as dnk
-from dynnetkit.datasets import by_name, files
+from dynnetkit.datasets import _downloads as files
+from dynnetkit.datasets import _geo_string as by_name
 from tests.io.test_formats import GEO
 from tests.io.test_networks import INFO, LINKS
 

@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 
 import dynnetkit as dnk
-from dynnetkit.datasets import files
+from dynnetkit.datasets import _downloads as files
 
 
 @pytest.fixture(autouse=True)

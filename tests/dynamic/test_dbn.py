@@ -6,10 +6,10 @@ import pytest
 import xarray as xr
 
 import dynnetkit as dnk
-from dynnetkit.dynamic.design import lagged_design
-from dynnetkit.dynamic.screening import KEPT, screened, screening_cautions
-from dynnetkit.dynamic.stationary.search import weigh_sets
-from dynnetkit.simulate.for_dynamic.labelling import labelled_course
+from dynnetkit.dynamic._dbn import weigh_sets
+from dynnetkit.dynamic._shared.candidates import KEPT, screened, screening_cautions
+from dynnetkit.dynamic._shared.transitions import transitions_of
+from dynnetkit.simulate._dynamic import labelled_course
 
 
 def course_of(values):
@@ -66,7 +66,7 @@ def test_a_bent_response_needs_the_kink_and_a_forbidden_edge_stays_out():
 def test_screening_keeps_a_parent_that_shows_only_beside_another():
     values = np.random.default_rng(0).normal(size=(900, 2, 31))
     values[0, :, 1:] = 10 * values[5, :, :-1] + values[7, :, :-1] + 0.3 * values[0, :, 1:]
-    design = lagged_design(course_of(values))
+    design = transitions_of(course_of(values))
     kept = screened(design, 0, np.zeros(900))
     assert len(kept) == KEPT and {5, 7} <= set(kept)
     assert "only the 100" in screening_cautions(design)[0]

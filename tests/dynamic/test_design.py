@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 import dynnetkit as dnk
-from dynnetkit.dynamic.design import lagged_design
+from dynnetkit.dynamic._shared.transitions import transitions_of
 from tests.dynamic.test_nhdbn import flipping
 
 MODELS = {
@@ -26,7 +26,7 @@ def changed(course, index, value):
 
 def test_a_transition_joins_a_samples_observed_times_only():
     course = changed(flipping(7, 2), np.s_[:, 0, [2, 6]], np.nan)
-    design = lagged_design(course, assumes_even_steps=False)
+    design = transitions_of(course, assumes_even_steps=False)
     assert design.step.tolist() == [1, 2, 1, 1, *[1] * 6]
     assert design.times[design.position].tolist() == [1, 3, 4, 5, *range(1, 7)]
     np.testing.assert_allclose(design.before[4], design.course[:, 1, 0])

@@ -8,8 +8,9 @@ import xarray as xr
 from scipy.special import ndtr, softmax
 
 import dynnetkit as dnk
-from dynnetkit.dynamic.changepoints import analysis, posterior
-from dynnetkit.simulate.for_dynamic.labelling import labelled_course
+from dynnetkit.dynamic._nhdbn import nhdbn as analysis
+from dynnetkit.dynamic._nhdbn import posterior
+from dynnetkit.simulate._dynamic import labelled_course
 from tests.dynamic import enumeration
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*transitions are few:dynnetkit.Caution")

@@ -14,8 +14,11 @@ from scipy.special import comb, gammaln, softmax
 import dynnetkit as dnk
 from dynnetkit import dynamic
 from dynnetkit.core.results import quietly
-from dynnetkit.dynamic.rewiring import epoch_hints, joint_lasso, logistic, time_varying
-from dynnetkit.simulate.for_dynamic.labelling import labelled_course
+from dynnetkit.dynamic import _multitask as joint_lasso
+from dynnetkit.dynamic._nsdbn import moves as epoch_hints
+from dynnetkit.dynamic._tesla_keller import fused_logistic as logistic
+from dynnetkit.dynamic._tesla_keller import tesla_keller as time_varying
+from dynnetkit.simulate._dynamic import labelled_course
 
 
 @pytest.fixture(autouse=True)

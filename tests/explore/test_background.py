@@ -6,7 +6,7 @@ import pytest
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
 
-from dynnetkit.explore.shell.background import run_aside
+from dynnetkit.explore._engine.background import run_aside
 
 
 @pytest.mark.parametrize("is_private", [False, True])

@@ -6,7 +6,7 @@ import xarray as xr
 from playwright.sync_api import expect
 
 import dynnetkit as dnk
-from dynnetkit.dynamic.changepoints import posterior
+from dynnetkit.dynamic._nhdbn import posterior
 from tests import browser
 from tests.dynamic.test_nhdbn import flipping
 from tests.explore.test_coexpression import open_every_tab

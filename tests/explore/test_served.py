@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import dynnetkit as dnk
-from dynnetkit.explore.dynamic_explorer.explorer import DynamicExplorer
+from dynnetkit.explore._dynamic.explorer import DynamicExplorer
 from tests import browser
 
 MARKUP = "<img src=x onerror=window.ran=1>"

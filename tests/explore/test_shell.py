@@ -9,13 +9,13 @@ import xarray as xr
 
 import dynnetkit as dnk
 from dynnetkit.core.work import check_cancelled
-from dynnetkit.explore.shell.cache import ABSENT, Cache
-from dynnetkit.explore.shell.explorer import Explorer, Tab
-from dynnetkit.explore.shell.frames import Canvas, Easel
-from dynnetkit.explore.shell.stages import Stage
-from dynnetkit.explore.shell.text import markup
-from dynnetkit.explore.shell.views import TextView
-from dynnetkit.plot.style import styled
+from dynnetkit.explore._engine.cache import ABSENT, Cache
+from dynnetkit.explore._engine.explorer import Explorer, Tab
+from dynnetkit.explore._engine.frames import Canvas, Easel
+from dynnetkit.explore._engine.stages import Stage
+from dynnetkit.explore._engine.views import TextView
+from dynnetkit.explore._widgets.text import markup
+from dynnetkit.plot._style import styled
 
 
 class Squares(Explorer):

@@ -11,12 +11,12 @@ import pytest
 import xarray as xr
 
 import dynnetkit as dnk
-from dynnetkit.explore.shell.cache import ABSENT, Cache, Shelf
-from dynnetkit.explore.workbench.place import Place
-from dynnetkit.explore.workbench.routes import ROUTES
-from dynnetkit.explore.workbench.site import Limits, Site
-from dynnetkit.explore.workbench.uploads import Locker
-from dynnetkit.explore.workbench.visit import Visit
+from dynnetkit.explore._engine.cache import ABSENT, Cache, Shelf
+from dynnetkit.explore._workbench.place import Place
+from dynnetkit.explore._workbench.routes import ROUTES
+from dynnetkit.explore._workbench.site import Limits, Site
+from dynnetkit.explore._workbench.uploads import Locker
+from dynnetkit.explore._workbench.visit import Visit
 
 pytestmark = pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
 

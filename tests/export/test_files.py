@@ -11,8 +11,8 @@ import pytest
 from matplotlib.image import imread
 
 import dynnetkit as dnk
-from dynnetkit.plot.heatmap import image
-from dynnetkit.plot.style import styled
+from dynnetkit.plot._heatmap import image
+from dynnetkit.plot._style import styled
 
 MARKUP = "<img src=x onerror=window.ran=1>"
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", "{=A1}", "http://127.0.0.1/"]

@@ -9,7 +9,8 @@ import xarray as xr
 
 import dynnetkit as dnk
 from dynnetkit.core.results import quietly
-from dynnetkit.io import parsing, source
+from dynnetkit.io import source
+from dynnetkit.io.tables import parsing
 
 CLEAN = "gene,a,b,c\nNA,1.5,2,3\n001,4,,6.25\n"
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import dynnetkit as dnk
-from dynnetkit.plot.style import BLUE, VERMILION
+from dynnetkit.plot._style import BLUE, VERMILION
 from tests.dynamic.test_nhdbn import flipping
 from tests.explore.test_dynamic import TRUTH
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import dynnetkit as dnk
-from dynnetkit.plot.seating import seat
+from dynnetkit.plot._layout import seat
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from scipy import stats
 
 import dynnetkit as dnk
 from dynnetkit import preprocess
-from dynnetkit.core import normalization
+from dynnetkit.core.stats.normalization import to_quantiles
 
 
 def labelled(values, **traits):
@@ -52,7 +52,7 @@ def test_scales(random):
 
 
 def test_a_reference_serves_new_samples_with_gaps_and_constant_genes_score_zero():
-    new = normalization.to_quantiles(np.array([[9.0], [np.nan], [1]]), np.array([2.0, 4, 8]))
+    new = to_quantiles(np.array([[9.0], [np.nan], [1]]), np.array([2.0, 4, 8]))
     np.testing.assert_array_equal(new.ravel(), [8, np.nan, 2])
     assert not preprocess.z_score(labelled([[0.1] * 7])).values.any()
 

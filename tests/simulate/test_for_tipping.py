@@ -4,7 +4,7 @@ import pytest
 from scipy import linalg
 
 import dynnetkit as dnk
-from dynnetkit.simulate.for_tipping.small_models import _MODES, five_node_rates
+from dynnetkit.simulate._tipping import _MODES, five_node_rates
 
 
 def test_the_eight_node_model_has_the_stationary_covariance_of_its_steps():

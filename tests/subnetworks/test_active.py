@@ -9,7 +9,7 @@ from scipy import stats
 
 import dynnetkit as dnk
 from dynnetkit.subnetworks import active, members
-from dynnetkit.subnetworks.active_score import Scoring, score_sets
+from dynnetkit.subnetworks._active.score import Scoring, score_sets
 
 GRID = nx.relabel_nodes(nx.grid_2d_graph(10, 10), lambda place: f"n{place[0]}{place[1]}")
 SNAKE = ["n22", "n23", "n24", "n34", "n44", "n45", "n46"]

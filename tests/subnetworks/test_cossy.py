@@ -9,11 +9,10 @@ from scipy.spatial.distance import pdist
 
 import dynnetkit as dnk
 from dynnetkit.subnetworks import cossy, cross_validate, members, partition, predict
-from dynnetkit.subnetworks.classes import log_fold_changes
-from dynnetkit.subnetworks.clustering import ward_clusters
-from dynnetkit.subnetworks.ranking import Fit, Ranking
-from dynnetkit.subnetworks.representatives import merge_overlapping, probe_scores
-from dynnetkit.subnetworks.voting import Voters
+from dynnetkit.subnetworks._classes import log_fold_changes
+from dynnetkit.subnetworks._cossy.entropy import ward_clusters
+from dynnetkit.subnetworks._cossy.ranking import Fit, Ranking, Voters
+from dynnetkit.subnetworks._cossy.representatives import merge_overlapping, probe_scores
 
 
 def planted_in(expr, result):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import dynnetkit as dnk
 from dynnetkit.core.matching import graph_matrix
 from dynnetkit.subnetworks import partition
-from dynnetkit.subnetworks.communities import adopt_leftovers, modularity_tree
+from dynnetkit.subnetworks._partition import adopt_leftovers, modularity_tree
 
 
 def arrays(graph):

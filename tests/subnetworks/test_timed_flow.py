@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 
 import dynnetkit as dnk
 from dynnetkit.subnetworks import timed_flow, to_graph
-from dynnetkit.subnetworks.flow_problem import FlowProblem
+from dynnetkit.subnetworks._timexnet import FlowProblem
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import dynnetkit as dnk
-from dynnetkit.tipping.hmm import Model, baum_welch, forward_backward
-from dynnetkit.tipping.ic_index import shrunk_correlations
-from dynnetkit.tipping.local_networks import differ_from_control
+from dynnetkit.tipping._dnb.ic_index import shrunk_correlations
+from dynnetkit.tipping._iscore.hmm import Model, baum_welch, forward_backward
+from dynnetkit.tipping._iscore.local_networks import differ_from_control
 
 
 def emissions(events, items, normal_rate, pre_rate):

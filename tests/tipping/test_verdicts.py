@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 import dynnetkit as dnk
-from dynnetkit.tipping.pair_null import pair_up
+from dynnetkit.tipping._peak_test import pair_up
 
 
 def test_the_planted_time_and_genes_are_found(method, small):

@@ -8,13 +8,13 @@ import numpy as np
 
 from dynnetkit.core.annotation import label
 from dynnetkit.core.errors import InputError, some
-from dynnetkit.io.columns import check_numbers
-from dynnetkit.io.header import unused_name
 from dynnetkit.io.networks.parts import Parts
-from dynnetkit.io.numerals import is_numeral
-from dynnetkit.io.rows import protected
 from dynnetkit.io.source import Source
-from dynnetkit.io.table import Table, read_table
+from dynnetkit.io.tables.columns import check_numbers
+from dynnetkit.io.tables.header import unused_name
+from dynnetkit.io.tables.numerals import is_numeral
+from dynnetkit.io.tables.rows import protected
+from dynnetkit.io.tables.table import Table, read_table
 
 _END = r"(gene|protein|node|interactor|symbol|id|name|official symbol interactor)[\W_]*"
 _REST = r"([\W_]*(gene|node|id|name|symbol))*"

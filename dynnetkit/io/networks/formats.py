@@ -11,9 +11,9 @@ from dynnetkit.core.errors import InputError, check_choice, check_number
 from dynnetkit.core.results import warn
 from dynnetkit.io.networks import cytoscape_json, edge_list, graphml, sif, xgmml
 from dynnetkit.io.networks.parts import Parts, parts_of, xml_root
+from dynnetkit.io.safe_writing import PathLike, replacing
 from dynnetkit.io.source import opened
-from dynnetkit.io.storage import PathLike, replacing
-from dynnetkit.io.table import read_table
+from dynnetkit.io.tables.table import read_table
 
 WRITERS = {
     ".sif": sif.write,

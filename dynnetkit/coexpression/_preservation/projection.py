@@ -1,0 +1,80 @@
+"""Eigengenes of known modules in samples that had no part in finding them."""
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._shared_genes import values_like
+from dynnetkit.coexpression._wgcna.eigengenes import eigengene, impute
+from dynnetkit.coexpression._wgcna.labels import Labels, labels_of, members, module_coords
+from dynnetkit.core.data import annotations, check_expression, select
+from dynnetkit.core.errors import InputError, check_choice, count, some
+from dynnetkit.core.results import finish, parameters
+from dynnetkit.core.stats.scaling import gene_moments, standardize, z_scores
+
+_LEAST_COVERAGE = 0.5
+_FARTHEST_USUAL_Z = 3
+
+
+def project_eigengenes(
+    result: Labels, expr: xr.DataArray, new: xr.DataArray, *, scale: str = "reference"
+) -> xr.Dataset:
+    """Score ``new`` samples on the modules that were found in ``expr``.
+
+    Each gene keeps its loading w on the eigengene. A sample's score is the least-squares fit
+    sum w z / sum w² over the genes that it has, so ``expr`` gets its own eigengenes back.
+    With ``scale="reference"``, z uses the means and SDs of ``expr``, and one sample is enough.
+    With ``"own"`` it uses those of ``new``, as another platform or batch needs.
+
+    Returns ``eigengene(module, sample)``, which ``module_traits`` and ``eigengene_survival`` take,
+    and ``coverage(module)``, the share of the squared loadings that ``new`` has genes for.
+
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=6)
+    >>> again = project_eigengenes(result, expr, expr[:, :2])
+    >>> np.allclose(again.eigengene, result.eigengene[:, :2])
+    True
+    """
+    check_choice("scale", scale, ("reference", "own"))
+    modules, new = members(labels_of(result)), check_expression(new)
+    if scale == "own" and new.sizes["sample"] < 3:
+        raise InputError(
+            'scale="own" needs at least 3 new samples to estimate each gene\'s spread.'
+        )
+    known = select(check_expression(expr), result, "gene")
+    if isinstance(result, xr.Dataset) and "eigengene" in result:
+        known = select(known, result["eigengene"].dropna("sample"), "sample")
+    values, cautions = values_like(known, new)
+
+    scores = np.full((len(modules), new.sizes["sample"]), np.nan)
+    coverage, distance = np.zeros((2, len(modules)))
+    for row, genes in enumerate(modules.values()):
+        filled = impute(known.values[genes])
+        loading = standardize(filled) @ eigengene(filled)[0]
+        z = z_scores(values[genes], *gene_moments(values[genes] if scale == "own" else filled))
+        weight = loading**2 @ ~np.isnan(z)
+        fit = loading @ np.nan_to_num(z) / np.where(weight > 0, weight, np.nan)
+        # An eigengene has unit length over the reference samples, not unit variance.
+        scores[row] = fit / np.sqrt(known.sizes["sample"] - 1)
+        coverage[row] = weight.max() / (loading @ loading or 1)
+        distance[row] = np.median(np.abs(np.nan_to_num(z)))
+
+    variables = {"eigengene": (("module", "sample"), scores), "coverage": ("module", coverage)}
+    coords = module_coords(np.array(list(modules), np.int64))
+    table = xr.Dataset(variables, annotations(new, "sample", avoid=variables | coords) | coords)
+    if len(thin := table["module_color"].values[coverage < _LEAST_COVERAGE]):
+        cautions.append(f"The new data lack most of the genes of {some(thin)}.")
+    if (distance > _FARTHEST_USUAL_Z).any():
+        cautions.append(
+            "The new values lie far outside those of the reference. If they come from another "
+            'platform or batch, use scale="own".'
+        )
+    return finish(
+        table,
+        "coexpression.project_eigengenes",
+        data=new,
+        parameters=parameters(result) | {"scale": scale},
+        finding=f"Eigengenes of {count(len(modules), 'module')} in "
+        f"{count(new.sizes['sample'], 'new sample')}.",
+        cautions=cautions,
+    )

@@ -1,0 +1,244 @@
+"""Are the modules of one data set found again in another?"""
+
+from concurrent.futures import Executor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from dynnetkit.coexpression._shared_genes import usable_in_all
+from dynnetkit.coexpression._wgcna.adjacency import check_power, network_code, soften
+from dynnetkit.coexpression._wgcna.eigengenes import eigengene, first_component
+from dynnetkit.coexpression._wgcna.labels import Labels, labels_of, members, module_coords
+from dynnetkit.core.data import check_expression, select
+from dynnetkit.core.errors import check_number, count, some
+from dynnetkit.core.results import finish, parameters
+from dynnetkit.core.stats.correlation import Profiles
+from dynnetkit.core.stats.permutations import permutation_p_value
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.threads import serial_blas
+from dynnetkit.core.work import Seed, block_seeds, check_cancelled, run_blocks, seed_of, spans
+
+WEAK, STRONG = 2, 10  # the customary marks on Zsummary
+_FEWEST_GENES = 5
+_IF_UNSTATED = {"power": 6, "network": "unsigned", "correlation": "pearson", "max_outliers": 1.0}
+# Is the module still tight in the test data?
+DENSITY = ("variance_explained", "mean_kme", "mean_correlation", "mean_adjacency")
+# Are the same genes its hubs, and the same pairs its strongest?
+CONNECTIVITY = ("cor_connectivity", "cor_kme", "cor_correlation")
+STATISTICS = DENSITY + CONNECTIVITY
+
+
+def module_preservation(
+    result: Labels,
+    expr: xr.DataArray,
+    test: xr.DataArray,
+    *,
+    permutations: int = 200,
+    max_size: int = 1000,
+    unassigned: bool = False,
+    rng: Seed = 0,
+    executor: Executor | None = None,
+) -> xr.Dataset:
+    """Measure how well the modules found in ``expr`` hold in ``test`` (Langfelder et al. 2011).
+
+    Four statistics ask whether a module is still dense, and three whether it is wired alike. Each
+    becomes Z = (observed - mean) / SD over ``permutations`` that put random test genes in the
+    module's place. ``z_summary`` is the mean of the two groups' median Z: over 10 is strong
+    evidence, under 2 none. It grows with a module's size, and ``median_rank`` (1 is best) does not.
+
+    The network is the one that built ``result``; bare labels get unsigned Pearson at power 6. A
+    module over ``max_size`` is represented by that many random genes. With ``unassigned``, the
+    grey genes are measured too. Z and p count a missing value as its gene's centre, in the module
+    and in its permutations alike; ``observed`` uses each pair's shared samples.
+
+    Returns ``observed`` and ``z`` along (module, statistic); and along ``module``, ``z_summary``,
+    ``z_density``, ``z_connectivity``, ``median_rank``, ``genes_compared``, and the permutation
+    ``p_value`` of ``z_summary`` with its ``fdr``.
+
+    >>> import dynnetkit as dnk
+    >>> expr, test = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
+    >>> kept = module_preservation(dnk.coexpression.modules(expr, 4), expr, test, permutations=50)
+    >>> (kept.z_summary > 2).values.tolist()
+    [True, False, True, True]
+    """
+    check_number("permutations", permutations, 10, whole=True)
+    check_number("max_size", max_size, _FEWEST_GENES, whole=True)
+    seed, labels = seed_of(rng), labels_of(result)
+    options: dict = {name: parameters(result).get(name, v) for name, v in _IF_UNSTATED.items()}
+    power, network = options["power"], options["network"]
+    check_power(power)
+    network_code(network)
+    sets = {"the reference": select(check_expression(expr), result, "gene"), "the test": test}
+    (first, second), cautions = usable_in_all(sets, options["correlation"], options["max_outliers"])
+
+    modules = np.unique(labels if unassigned else labels[labels > 0])
+    shared, random = members(labels[first.genes] + 1), np.random.default_rng(seed)
+    groups = [random.permutation(shared.get(label + 1, []))[:max_size] for label in modules]
+    sizes = np.array([len(genes) for genes in groups], np.int64)
+    is_tested = sizes >= _FEWEST_GENES
+
+    def measure(genes: np.ndarray) -> tuple[Reference, list[float], list[float]]:
+        here, there = (
+            exact_wiring(one.profiles.alike(one.values[genes]), power, network)
+            for one in (first, second)
+        )
+        reference, quick = (
+            Reference(here),
+            quick_wiring(second.profiles.unit[genes], power, network),
+        )
+        return reference, reference.compare(there), reference.compare(quick)
+
+    observed, z = np.full((2, len(modules), len(STATISTICS)), np.nan)
+    p_value = np.full(len(modules), np.nan)
+    if tested := [genes for genes in groups if len(genes) >= _FEWEST_GENES]:
+        with serial_blas():
+            measured = run_blocks(measure, tested, "Comparing modules")
+        references, observed[is_tested], quick = zip(*measured, strict=True)
+        permute = partial(null_statistics, list(references), second.profiles.unit, power, network)
+        seeds = block_seeds(seed, permutations)
+        blocks = [seeds[span] for span in spans(permutations, 10)]
+        null = np.concatenate(run_blocks(permute, blocks, "Permuting genes", executor))
+        z[is_tested] = _standardized(np.array(quick), null)
+        p_value[is_tested] = _p_values(np.array(quick), null)
+
+    z_density, z_connectivity = _medians(z)
+    ranks = pd.DataFrame(observed).rank(ascending=False).to_numpy()
+    along_modules = {
+        "z_summary": (z_density + z_connectivity) / 2,
+        "z_density": z_density,
+        "z_connectivity": z_connectivity,
+        "median_rank": np.median(ranks, axis=1),
+        "p_value": p_value,
+        "fdr": false_discovery_rate(p_value),
+        "genes_compared": sizes,
+    }
+    table = xr.Dataset(
+        {name: ("module", values) for name, values in along_modules.items()}
+        | {"observed": (("module", "statistic"), observed), "z": (("module", "statistic"), z)},
+        coords=module_coords(modules) | {"statistic": list(STATISTICS)},
+    )
+    colors = table["module_color"].values
+    if not is_tested.all():
+        cautions.append(f"Too few shared genes to test {some(colors[~is_tested])}.")
+    if (sizes > len(second.values) / 2).any():
+        cautions.append(
+            f"Over half the genes are in {colors[sizes.argmax()]}, so random genes resemble it "
+            "and its z_density understates how dense it is."
+        )
+    return finish(
+        table,
+        "coexpression.module_preservation",
+        data=result,
+        parameters=options
+        | {"permutations": permutations, "max_size": max_size, "unassigned": unassigned},
+        finding=_finding(table.isel(module=is_tested & (modules > 0))),
+        cautions=cautions,
+        seed=seed,
+    )
+
+
+def _standardized(values: np.ndarray, null: np.ndarray) -> np.ndarray:
+    """Z-scores. A statistic that permutations change only by rounding is no evidence: 0."""
+    mean, spread = null.mean(axis=0), null.std(axis=0, ddof=1)
+    return (values - mean) / np.where(spread > 1e-5 * np.abs(mean), spread, np.inf)
+
+
+def _medians(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.median(z[..., : len(DENSITY)], axis=-1), np.median(z[..., len(DENSITY) :], axis=-1)
+
+
+def _p_values(observed: np.ndarray, null: np.ndarray) -> list[np.ndarray]:
+    """The observed values are standardised as one more permutation, which keeps the test exact."""
+    pooled = np.concatenate([observed[None], null])
+    summaries = np.add(*_medians(_standardized(pooled, pooled))).T
+    return [permutation_p_value(summary[0], summary[1:]) for summary in summaries]
+
+
+def _finding(table: xr.Dataset) -> str:
+    if table.sizes["module"] == 0:
+        return "There is no module to compare."
+    table = table.sortby("z_summary")
+    z, colors = table["z_summary"].values, table["module_color"].values
+    # Permutation p has a floor, which among many lost modules could hide even a huge Z.
+    is_kept = (z > STRONG) | ((z >= WEAK) & (table["fdr"].values <= FDR))
+    return (
+        f"Of {count(len(z), 'module')}, {(is_kept & (z > STRONG)).sum()} strongly preserved "
+        f"(Zsummary > {STRONG}), {(is_kept & (z <= STRONG)).sum()} moderately and "
+        f"{(~is_kept).sum()} not shown to be; least is {colors[0]} ({z[0]:.1f})."
+    )
+
+
+class Wiring(NamedTuple):
+    """One module in one data set."""
+
+    r: np.ndarray  # with a zero diagonal
+    kme: np.ndarray
+    connectivity: np.ndarray
+
+
+def exact_wiring(profiles: Profiles, power: float, network: str) -> Wiring:
+    """With each pair on its shared samples, and the eigengene as ``modules`` finds it."""
+    kme = profiles.against(eigengene(profiles.values)[0][None])[:, 0]
+    return _wiring(np.nan_to_num(profiles.matrix()), np.nan_to_num(kme), power, network)
+
+
+def quick_wiring(unit: np.ndarray, power: float, network: str) -> Wiring:
+    """From unit rows alone. For Pearson's correlation without gaps, this is exact too."""
+    return _wiring(unit @ unit.T, unit @ first_component(unit)[0], power, network)
+
+
+def _wiring(r: np.ndarray, kme: np.ndarray, power: float, network: str) -> Wiring:
+    np.fill_diagonal(r, 0)
+    return Wiring(r, kme, soften(r.copy(), power, network).sum(axis=1))
+
+
+class Reference:
+    """A module in the reference data, ready to be compared many times."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self.size = len(wiring.r)
+        self.pairs = self.size * (self.size - 1)
+        self.kme, self.connectivity = wiring.kme, wiring.connectivity
+        self.signs = np.sign(wiring.r)
+        self.pattern = wiring.r - wiring.r.sum() / self.pairs
+        np.fill_diagonal(self.pattern, 0)
+        self.pattern /= np.linalg.norm(self.pattern) or 1
+
+    def compare(self, test: Wiring) -> list[float]:
+        """``STATISTICS``, in order. An eigengene's sign is arbitrary, hence the two ``abs``."""
+        spread = float(np.vdot(test.r, test.r)) - float(test.r.sum()) ** 2 / self.pairs
+        return [
+            np.mean(test.kme**2),
+            abs(np.mean(np.sign(self.kme) * test.kme)),
+            np.vdot(self.signs, test.r) / self.pairs,
+            test.connectivity.sum() / self.pairs,
+            _pearson(self.connectivity, test.connectivity),
+            abs(_pearson(self.kme, test.kme)),
+            np.vdot(self.pattern, test.r) / np.sqrt(spread) if spread > 0 else 0.0,
+        ]
+
+
+def _pearson(x: np.ndarray, y: np.ndarray) -> float:
+    x, y = x - x.mean(dtype=float), y - y.mean(dtype=float)
+    return x @ y / (np.sqrt((x @ x) * (y @ y)) or 1)
+
+
+def null_statistics(
+    references: list[Reference],
+    unit: np.ndarray,
+    power: float,
+    network: str,
+    seeds: list[np.random.SeedSequence],
+) -> np.ndarray:
+    """(permutation, module, statistic), with random rows of ``unit`` in each module's place."""
+    null = np.empty((len(seeds), len(references), len(STATISTICS)))
+    for number, seed in enumerate(seeds):
+        check_cancelled()
+        random = np.random.default_rng(seed)
+        for module, reference in enumerate(references):
+            genes = random.choice(len(unit), reference.size, replace=False)
+            null[number, module] = reference.compare(quick_wiring(unit[genes], power, network))
+    return null

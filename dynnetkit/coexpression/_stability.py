@@ -1,0 +1,188 @@
+"""Would a gene be in the same module if the samples had been a little different?"""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._wgcna.adjacency import MAX_POWER, power_grid
+from dynnetkit.coexpression._wgcna.hubs import analysed
+from dynnetkit.coexpression._wgcna.labels import (
+    adjusted_rand_index,
+    cross_counts,
+    jaccard,
+    label_variables,
+)
+from dynnetkit.coexpression._wgcna.modules import modules
+from dynnetkit.core.data import annotations
+from dynnetkit.core.errors import InputError, check_number, count, some
+from dynnetkit.core.memory import available_memory
+from dynnetkit.core.results import check_result, finish, parameters, quietly
+from dynnetkit.core.threads import thread_count
+from dynnetkit.core.work import Seed, block_seeds, run_blocks, seed_of, steps
+
+STABLE = 0.75  # the Jaccard similarity from which Hennig calls a cluster stable
+_FEWEST_SAMPLES = 4
+Change = tuple[np.ndarray | slice, dict[str, Any]]  # the samples to use, and options to replace
+
+
+def module_stability(
+    result: xr.Dataset,
+    expr: xr.DataArray,
+    *,
+    resamples: int = 20,
+    share: float = 0.63,
+    rng: Seed = 0,
+    executor: Executor | None = None,
+) -> xr.Dataset:
+    """Find the modules again in ``resamples`` random subsets, each a ``share`` of the samples.
+
+    In each, a module's counterpart is the one most like it by Jaccard's index, the genes in both
+    over the genes in either (Hennig 2007). ``stability(gene)`` is the share of subsets in which a
+    gene is in its module's counterpart or, if it was unassigned, stays so. ``jaccard(module)`` is
+    the mean likeness: it also falls when a module is swallowed whole, which its genes' stability
+    does not. Also returns ``resampled_jaccard(resample, module)``.
+
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> found = module_stability(dnk.coexpression.modules(expr, power=4), expr, resamples=5)
+    >>> bool((found.jaccard > 0.75).all())
+    True
+    """
+    check_number("resamples", resamples, 1, whole=True)
+    check_number("share", share, 0, 1)
+    seed, samples = seed_of(rng), analysed(result, expr).sizes["sample"]
+    if not _FEWEST_SAMPLES <= (size := round(share * samples)) < samples:
+        raise InputError(
+            f"share={share:g} takes {size} of the {samples} samples. A subset needs at least "
+            f"{_FEWEST_SAMPLES}, and must leave some out."
+        )
+    subsets = [
+        np.sort(np.random.default_rng(one).choice(samples, size, replace=False))
+        for one in block_seeds(seed, resamples)
+    ]
+    # Whether the modules beat chance was settled on all the samples; here only their shape counts.
+    changes = [(subset, {"alpha": 1}) for subset in subsets]
+    labels, modules = result["label"].values, result["module"].values
+    stays, likeness = [], []
+    for found in rerun(result, expr, changes, "Resampling", executor):
+        similarity = jaccard(cross_counts(labels, found))
+        similarity[:, 0] = 0  # being unassigned together is not being a module
+        counterpart = similarity.argmax(axis=1)
+        counterpart[0] = 0
+        stays.append((found == counterpart[labels]) & ((found > 0) | (labels == 0)))
+        likeness.append(similarity.max(axis=1)[modules])
+
+    stability = np.where(result["dropped"].values == "", np.mean(stays, axis=0), np.nan)
+    mean_likeness = np.mean(likeness, axis=0)
+    variables = {
+        **label_variables(labels),
+        "stability": ("gene", stability),
+        "jaccard": ("module", mean_likeness),
+        "resampled_jaccard": (("resample", "module"), np.array(likeness)),
+    }
+    finding = "There is no module to resample."
+    if len(modules):
+        unstable = result["module_color"].values[mean_likeness < STABLE]
+        finding = (
+            f"Stable (Jaccard ≥ {STABLE}): {len(modules) - len(unstable)} of "
+            f"{count(len(modules), 'module')}{f', not {some(unstable)}' * bool(len(unstable))}. "
+            f"Assigned genes keep their module {stability[labels > 0].mean():.0%} of the time."
+        )
+    return finish(
+        xr.Dataset(variables, coords=annotations(result, "gene", "module", avoid=variables)),
+        "coexpression.module_stability",
+        data=result,
+        parameters=parameters(result) | {"resamples": resamples, "share": share},
+        finding=finding,
+        seed=seed,
+    )
+
+
+def power_flow(
+    result: xr.Dataset,
+    expr: xr.DataArray,
+    powers: Iterable[float] | None = None,
+    *,
+    executor: Executor | None = None,
+) -> xr.Dataset:
+    """Find the modules at other ``powers``, by default six around its own, 2 apart.
+
+    ``label(power, gene)`` names lineages: at the result's own power it is the result's labels,
+    and a module passes its label on to the next power's if each is the other's closest. The rest
+    get new labels. Also returns ``modules(power)``, their number, and ``agreement(power)``, the
+    adjusted Rand index with the result. ``dnk.plot.module_flow`` draws it.
+
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> power_flow(dnk.coexpression.modules(expr, power=4), expr, [3, 5]).modules.values.tolist()
+    [3, 3, 3]
+    """
+    check_result(result, "coexpression.modules")
+    own = parameters(result)["power"]
+    if powers is None:
+        below = min(3, int(own - 1) // 2)
+        powers = [min(own + 2 * step, MAX_POWER) for step in range(-below, 7 - below)]
+    grid = np.union1d(power_grid(powers), [own])
+    anchor = int(np.searchsorted(grid, own))
+    changes = [(slice(None), {"power": power}) for power in grid.tolist() if power != own]
+    labels = rerun(result, expr, changes, "Trying powers", executor)
+    labels.insert(anchor, result["label"].values)
+
+    unused = labels[anchor].max() + 1
+    for place in (*range(anchor + 1, len(grid)), *range(anchor - 1, -1, -1)):
+        inner = place - 1 if place > anchor else place + 1
+        labels[place] = _inherit(labels[place], labels[inner], unused)
+        unused = max(unused, labels[place].max() + 1)
+    number = np.array([np.count_nonzero(np.unique(found)) for found in labels])
+    agreement = [adjusted_rand_index(cross_counts(labels[anchor], found)) for found in labels]
+    variables = {
+        "label": (("power", "gene"), np.array(labels)),
+        "modules": ("power", number),
+        "agreement": ("power", agreement),
+    }
+    span = " to ".join(map(str, sorted({number.min(), number.max()})))
+    return finish(
+        xr.Dataset(variables, annotations(result, "gene", avoid=variables) | {"power": grid}),
+        "coexpression.power_flow",
+        data=result,
+        parameters=parameters(result) | {"powers": grid},
+        finding=f"From power {grid[0]:g} to {grid[-1]:g} the modules number {span}, and agree "
+        f"with power {own:g} by at least {min(agreement):.2f} (adjusted Rand index).",
+    )
+
+
+def _inherit(labels: np.ndarray, earlier: np.ndarray, unused: int) -> np.ndarray:
+    """``labels`` renamed after their mutual best match in ``earlier``, or from ``unused`` on."""
+    similarity = jaccard(cross_counts(labels, earlier))
+    similarity[0] = similarity[:, 0] = 0
+    parent = similarity.argmax(axis=1)
+    is_new = (parent == 0) | (similarity.argmax(axis=0)[parent] != np.arange(len(parent)))
+    is_new[0] = False
+    parent[is_new] = unused + np.arange(is_new.sum())
+    return parent[labels]
+
+
+def rerun(
+    result: xr.Dataset,
+    expr: xr.DataArray,
+    changes: Sequence[Change],
+    description: str,
+    executor: Executor | None,
+) -> list[np.ndarray]:
+    """The labels of the result's genes after each of the ``changes``."""
+    data = analysed(result, expr).reset_coords(drop=True)
+    labels = partial(_labels, data, parameters(result))
+    # Whole runs side by side use the cores best, but each needs its own matrix.
+    if executor or 4 * len(data) ** 2 * thread_count() < available_memory() / 4:
+        return run_blocks(labels, changes, description, executor)
+    return [labels(change) for change in steps(changes, description)]
+
+
+def _labels(expr: xr.DataArray, options: dict[str, Any], change: Change) -> np.ndarray:
+    samples, replaced = change
+    with quietly():
+        return modules(expr[:, samples], **options | replaced)["label"].values

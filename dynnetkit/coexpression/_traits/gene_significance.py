@@ -1,0 +1,221 @@
+"""How much each gene, and each module, has to do with a trait."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS, degree_by_threshold
+from dynnetkit.coexpression._traits.association import (
+    against,
+    associate,
+    nothing_tracks,
+    p_on_ranks,
+    significance_of,
+    traits_of,
+)
+from dynnetkit.coexpression._wgcna.adjacency import grid_of, power_grid
+from dynnetkit.coexpression._wgcna.hubs import (
+    analysed_values,
+    intramodular_connectivity,
+    profiles_for,
+)
+from dynnetkit.coexpression._wgcna.labels import members, module_label
+from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
+from dynnetkit.coexpression._wgcna.soft_threshold import POWERS, connectivity_by_power
+from dynnetkit.core.data import annotations, check_expression, gene_names, select
+from dynnetkit.core.errors import InputError, count
+from dynnetkit.core.results import check_result, finish, parameters
+from dynnetkit.core.stats.correlation import Profiles
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.survival import Survival
+from dynnetkit.core.traits import Trait, one_trait
+
+
+def gene_significance(expr: xr.DataArray, traits: str | Iterable[str] | None = None) -> xr.Dataset:
+    """Test each gene against each of ``traits``, by default all the sample coordinates.
+
+    ``significance(gene, trait)`` is |r| for a numeric or binary trait. For survival it is
+    -log10 p of the score test in a Cox model of that gene alone, with Efron's rule for tied times
+    (Horvath et al. 2006). The other variables are as in ``module_traits``, except that ``fdr`` is
+    over the genes of each trait and ``hazard_ratio`` is per unit of expression. ``score`` is
+    signed; its square is the chi-squared statistic. The finding counts only the genes that also
+    pass on ranks.
+
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(survival=True)
+    >>> found = gene_significance(expr, "survival").squeeze()
+    >>> expr.planted[found.significance.argmax(...)].item()
+    2
+    """
+    expr = check_expression(expr)
+    found, cautions = traits_of(expr, traits)
+    table = associate(expr.values, found, "gene")
+    fdr = table["p_value"].copy(data=_fdr_by_trait(table["p_value"].values))
+    table = table.assign(significance=significance_of(table), fdr=fdr)
+    table = table.assign_coords(annotations(expr, "gene", avoid=table.variables))
+
+    passes = fdr.values <= FDR
+    finding = nothing_tracks("gene", int(passes.sum()))
+    if passes.any():
+        on_ranks = p_on_ranks(expr.values, found, table["p_value"].values)
+        passes &= _fdr_by_trait(on_ranks) <= FDR
+    if (passing := passes.sum(axis=0)).any():
+        best = passing.argmax()
+        strength = np.where(passes[:, best], table["significance"].values[:, best], -1)
+        leader = gene_names(expr)[strength.argmax()]
+        finding = (
+            f"{list(found)[best]} is tracked by {count(int(passing[best]), 'gene')} "
+            f"at an FDR of {FDR:g}, led by {leader}."
+        )
+    return finish(
+        table,
+        "coexpression.gene_significance",
+        data=expr,
+        parameters={"traits": list(found)},
+        finding=finding,
+        cautions=cautions,
+    )
+
+
+def _fdr_by_trait(p_value: np.ndarray) -> np.ndarray:
+    fdr = p_value.copy()
+    for column in fdr.T:
+        column[:] = false_discovery_rate(column)
+    return fdr
+
+
+def module_significance(result: xr.Dataset, expr: xr.DataArray, trait: str) -> xr.Dataset:
+    """Which modules matter for one ``trait``, and do their hubs matter most?
+
+    Along ``gene``: ``significance`` (see ``gene_significance``), ``k_within`` and ``label``.
+    Along ``module``: ``mean_significance``; ``hub_correlation``, Spearman's between the two gene
+    measures; and ``p_value`` and ``fdr`` of the eigengene's test. A module's genes are far from
+    independent, so a test that counted each as evidence would find signal in any noise.
+
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(modules=3)
+    >>> found = module_significance(dnk.coexpression.modules(expr, power=6), expr, "weight")
+    >>> found.module_color[found.mean_significance.argmax(...)].item()
+    'turquoise'
+    """
+    values, name, measured, cautions = values_and_trait(result, expr, trait)
+    table = intramodular_connectivity(result, expr)[["label", "color", "k_within"]]
+    significance = significance_of(against(values, measured)).values
+    groups = members(result["label"].values).values()
+    within = table["k_within"].values
+    p_value = against(standard_eigengenes(result), measured)["p_value"].values
+    of_modules = {
+        "mean_significance": mean_by_module(significance, groups),
+        "hub_correlation": [rank_correlation(within[None, g], significance[g])[0] for g in groups],
+        "p_value": p_value,
+        "fdr": false_discovery_rate(p_value),
+    }
+    table = table.assign(
+        {"significance": ("gene", significance)}
+        | {key: ("module", np.array(cells, float)) for key, cells in of_modules.items()}
+    ).assign_coords(annotations(result, "module"))
+
+    finding = f"No module tracks {name} at an FDR of {FDR:g}."
+    if (table["fdr"] <= FDR).any():
+        best = table.isel(table["mean_significance"].where(table["fdr"] <= FDR).argmax(...))
+        finding = (
+            f"{best['module_color'].item().capitalize()} is the most significant module for {name}"
+            f"; its genes' connectivity and significance correlate by "
+            f"{best['hub_correlation'].item():.2f}."
+        )
+    measure = "−log₁₀ p" if isinstance(measured, Survival) else "|r|"
+    return finish(
+        table,
+        "coexpression.module_significance",
+        data=result,
+        parameters=parameters(result) | {"trait": name, "measure": measure},
+        finding=finding,
+        cautions=cautions,
+    )
+
+
+def values_and_trait(
+    result: xr.Dataset, expr: xr.DataArray, trait: str
+) -> tuple[np.ndarray, str, Trait, list[str]]:
+    """The expression of a result's genes and samples, then ``one_trait`` of either."""
+    check_result(result, "coexpression.modules")
+    expr = select(select(check_expression(expr), result, "gene"), result, "sample")
+    sheet = xr.Dataset(coords=annotations(result, "sample") | annotations(expr, "sample"))
+    return expr.values, *one_trait(sheet, trait)
+
+
+def mean_by_module(significance: np.ndarray, groups: Iterable[np.ndarray]) -> np.ndarray:
+    """The mean over each group of genes. A gene that could not be tested counts as 0."""
+    return np.array([np.nan_to_num(significance[genes]).mean() for genes in groups])
+
+
+def rank_correlation(rows: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Spearman's correlation of each of ``rows`` with ``other``."""
+    return Profiles(rows, "spearman").against(other[None])[:, 0]
+
+
+def robustness(
+    result: xr.Dataset,
+    expr: xr.DataArray,
+    trait: str,
+    *,
+    module: int | str | None = None,
+    powers: Iterable[float] = POWERS,
+    thresholds: Iterable[float] = THRESHOLDS,
+) -> xr.Dataset:
+    """Follow one module's biological signal over soft and hard thresholds.
+
+    The signal is Spearman's correlation between the intramodular connectivity and the significance
+    of the module's genes (Zhang and Horvath 2005). ``module`` is by default the most significant.
+    Returns ``soft_signal(power)`` and ``hard_signal(threshold)``, which is NaN where every gene
+    has the same number of neighbours.
+
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(modules=3)
+    >>> sweep = robustness(dnk.coexpression.modules(expr, power=6), expr, "weight")
+    >>> bool(sweep.soft_signal.min() > 0.5)
+    True
+    """
+    soft, hard = power_grid(powers), grid_of("threshold", thresholds, 0, 1)
+    values, name, measured, cautions = values_and_trait(result, expr, trait)
+    groups = members(result["label"].values)
+    if not groups:
+        raise InputError("The result has no module whose signal could be followed.")
+    significance = significance_of(against(values, measured)).values
+    row = mean_by_module(significance, groups.values()).argmax()
+    if module is not None:
+        row = result.get_index("module").get_loc(module_label(result, module))
+    genes, color = list(groups.values())[row], result["module_color"].values[row]
+
+    tiles = profiles_for(analysed_values(result, expr)[genes], result).tile
+    network = parameters(result)["network"]
+    soft_signal, hard_signal = (
+        rank_correlation(connectivity(tiles, len(genes), grid, network), significance[genes])
+        for connectivity, grid in ((connectivity_by_power, soft), (degree_by_threshold, hard))
+    )
+    of_modules = against(standard_eigengenes(result), measured)["p_value"].values
+    if not false_discovery_rate(of_modules)[row] <= FDR:
+        cautions.append(
+            f"{color.capitalize()} does not track {name} at an FDR of {FDR:g}. Hubs follow even "
+            "a chance link of their module most closely, so this signal is no evidence."
+        )
+    return finish(
+        xr.Dataset(
+            {"soft_signal": ("power", soft_signal), "hard_signal": ("threshold", hard_signal)},
+            coords={"power": soft, "threshold": hard},
+        ),
+        "coexpression.robustness",
+        data=result,
+        parameters=parameters(result) | {"trait": name, "module": color},
+        finding=f"In {color}, the signal for {name} is {_span(soft_signal)} over the powers "
+        f"and {_span(hard_signal)} over the hard thresholds.",
+        cautions=cautions,
+    )
+
+
+def _span(signal: np.ndarray) -> str:
+    known = signal[~np.isnan(signal)]
+    if len(known) == 0:
+        return "undefined"
+    return " to ".join(dict.fromkeys([f"{known.min():.2f}", f"{known.max():.2f}"]))

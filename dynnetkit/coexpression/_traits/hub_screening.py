@@ -1,0 +1,171 @@
+"""Choose genes to test as the hubs of the most significant module, and see if they hold up."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._shared_genes import values_like
+from dynnetkit.coexpression._traits.association import (
+    against,
+    direction_of,
+    has_value,
+    significance_of,
+)
+from dynnetkit.coexpression._traits.gene_significance import mean_by_module, values_and_trait
+from dynnetkit.coexpression._wgcna.hubs import connectivity_among
+from dynnetkit.coexpression._wgcna.labels import label_variables, members
+from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
+from dynnetkit.core.data import annotations, check_expression
+from dynnetkit.core.errors import InputError, check_number, count
+from dynnetkit.core.results import finish, parameters
+from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.survival import Survival
+from dynnetkit.core.traits import Trait, one_trait
+from dynnetkit.core.work import Seed, seed_of
+
+STRATEGIES = ("hubs", "p-value")
+_FEWEST_SAMPLES = 5
+
+
+class _Cohort(NamedTuple):
+    values: np.ndarray
+    trait: Trait
+
+    def at(self, samples: np.ndarray) -> "_Cohort":
+        trait = self.trait
+        if isinstance(trait, Survival):
+            return _Cohort(self.values[:, samples], Survival(*(part[samples] for part in trait)))
+        return _Cohort(self.values[:, samples], trait[samples])
+
+
+def screen_hubs(
+    result: xr.Dataset,
+    expr: xr.DataArray,
+    trait: str,
+    *,
+    validation: xr.DataArray | None = None,
+    top: int = 30,
+    alpha: float = 0.05,
+    rng: Seed = 0,
+) -> xr.Dataset:
+    """Screen for genes by connectivity, beside screening by p-value (Horvath et al. 2006).
+
+    The strategy "hubs" takes the module with the highest mean gene significance and, of its genes
+    with p < ``alpha``, the ``top`` by intramodular connectivity. "p-value" takes as many genes
+    with the smallest p. A gene validates if it again has p < ``alpha``, in the same direction, in
+    the ``validation`` data. Without those, half of the samples are held out, balanced on the
+    trait; the modules may have seen their expression, but nothing has seen their trait.
+
+    Returns ``chosen(strategy, gene)``; ``validation_rate(strategy)``, and ``background_rate`` for
+    all genes; and ``p_value``, ``validation_p_value``, ``validated`` and ``k_within`` along
+    ``gene``. Hubs tend to validate or fail together, so ``signature_p_value(strategy)`` tests the
+    chosen genes' signed mean in the validation samples, as one.
+
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(modules=3)
+    >>> screen = screen_hubs(dnk.coexpression.modules(expr, power=6), expr, "weight")
+    >>> bool(screen.validation_rate.sel(strategy="hubs") > 0.9)
+    True
+    """
+    check_number("top", top, 1, whole=True)
+    check_number("alpha", alpha, 0, 1)
+    seed = seed_of(rng)
+    values, name, measured, cautions = values_and_trait(result, expr, trait)
+    if validation is None:
+        used, held_out = _halves(measured, name, seed)
+        second = _Cohort(values, measured).at(held_out)
+    else:
+        used, validation = np.arange(values.shape[1]), check_expression(validation)
+        other_values, notes = values_like(result, validation)
+        _, other_trait, doubts = _validation_trait(validation, name)
+        second, cautions = _Cohort(other_values, other_trait), cautions + notes + doubts
+    first = _Cohort(values, measured).at(used)
+    found, again = against(*first), against(*second)
+    p_value, p_again = found["p_value"].values, again["p_value"].values
+    testable = ~np.isnan(p_value + p_again)
+    validated = (p_again < alpha) & (direction_of(found) == direction_of(again))
+
+    groups = list(members(result["label"].values).values())
+    chosen, within = np.zeros((2, len(values)), bool), np.full(len(values), np.nan)
+    finding, color = "There is no module to screen.", None
+    if groups:
+        best = mean_by_module(significance_of(found).values, groups).argmax()
+        genes, color = groups[best], result["module_color"].values[best]
+        within[genes] = connectivity_among(first.values[genes], result)
+        passing = genes[testable[genes] & (p_value[genes] < alpha)]
+        hubs = passing[np.argsort(-within[passing], kind="stable")[:top]]
+        by_p_value = np.argsort(np.where(testable, p_value, np.inf), kind="stable")
+        chosen[0, hubs] = chosen[1, by_p_value[: len(hubs)]] = True
+        finding = f"No gene of {color}, the most significant module, has p < {alpha:g} for {name}."
+        of_modules = against(standard_eigengenes(result)[:, used], first.trait)["p_value"].values
+        if not false_discovery_rate(of_modules)[best] <= FDR:
+            cautions.append(
+                f"In the screening samples {color} does not track {name} at an FDR of {FDR:g}, "
+                "so its hubs may be a chance pick."
+            )
+
+    rates = np.array([validated[row].mean() if row.any() else np.nan for row in chosen])
+    background = validated.sum() / max(testable.sum(), 1)
+    signature = _signature_p_values(chosen * direction_of(found), second)
+    if chosen.any():
+        where = "held-out samples" if validation is None else "the second data set"
+        finding = (
+            f"Of {count(int(chosen[0].sum()), 'hub')} of {color}, {rates[0]:.0%} validate for "
+            f"{name} in {where}, against {rates[1]:.0%} of as many genes chosen by p-value and "
+            f"{background:.0%} of all genes"
+            + ("." if signature[0] < alpha else "; for the hubs that could be chance.")
+        )
+    variables = {
+        **label_variables(result["label"].values),
+        "chosen": (("strategy", "gene"), chosen),
+        "p_value": ("gene", p_value),
+        "validation_p_value": ("gene", p_again),
+        "validated": ("gene", validated),
+        "k_within": ("gene", within),
+        "validation_rate": ("strategy", rates),
+        "signature_p_value": ("strategy", signature),
+        "background_rate": background,
+    }
+    coords = annotations(result, "gene", avoid=variables) | {"strategy": list(STRATEGIES)}
+    options = {"trait": name, "module": color, "top": top, "held_out": validation is None}
+    return finish(
+        xr.Dataset(variables, coords=coords),
+        "coexpression.screen_hubs",
+        data=result,
+        parameters=parameters(result) | options | {"alpha": alpha},
+        finding=finding,
+        cautions=cautions,
+        seed=seed,
+    )
+
+
+def _validation_trait(validation: xr.DataArray, name: str) -> tuple[str, Trait, list[str]]:
+    try:
+        return one_trait(validation, name)
+    except InputError as error:
+        raise InputError(f"The validation data need the trait {name} too. {error}") from error
+
+
+def _halves(trait: Trait, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pair the samples that are next to each other in the trait, and part each pair by a coin."""
+    random = np.random.default_rng(seed)
+    samples = random.permutation(np.flatnonzero(has_value(trait)))
+    if len(samples) < 2 * _FEWEST_SAMPLES:
+        raise InputError(
+            f"Only {len(samples)} samples have {name}, too few to hold half out. "
+            "Give a second data set as validation=."
+        )
+    ranked = samples[np.lexsort(np.atleast_2d(trait)[:, samples])]
+    place = np.arange(len(ranked))
+    is_held_out = (place + random.integers(2, size=len(ranked))[place // 2]) % 2 == 1
+    return np.sort(ranked[~is_held_out]), np.sort(ranked[is_held_out])
+
+
+def _signature_p_values(signs: np.ndarray, cohort: _Cohort) -> np.ndarray:
+    """One-sided p that each signed sum of genes rises with the trait, as screening predicted."""
+    z = np.nan_to_num(z_scores(cohort.values, *gene_moments(cohort.values)))
+    tests = against(signs @ z, cohort.trait)
+    half = tests["p_value"].values / 2
+    return np.where(direction_of(tests) > 0, half, 1 - half)

@@ -1,0 +1,118 @@
+"""Kaplan-Meier curves of the samples with a high and a low eigengene."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from dynnetkit.coexpression._traits.association import against
+from dynnetkit.coexpression._wgcna.labels import module_label
+from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
+from dynnetkit.core.data import trait_values
+from dynnetkit.core.errors import InputError, some
+from dynnetkit.core.results import finish, parameters
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.survival import Survival, kaplan_meier
+from dynnetkit.core.survival_columns import (
+    event_codes,
+    is_duration,
+    survival_pairs,
+)
+from dynnetkit.core.traits import one_trait
+
+
+def as_survival(
+    expr: xr.DataArray,
+    time: str,
+    event: str,
+    *,
+    event_value: object = None,
+    name: str = "survival",
+) -> xr.DataArray:
+    """Declare two sample coordinates to be survival, where their names do not say so.
+
+    They become ``<name>_time`` and ``<name>_event``, which every analysis treats as the one trait
+    ``name``. ``event_value`` is the value that marks an event, if it is not 1, true or "dead".
+
+    >>> import dynnetkit as dnk
+    >>> expr = as_survival(dnk.simulate.coexpression(), "age", "diet", event_value="chow")
+    >>> list(survival_pairs(expr))
+    ['survival']
+    """
+    if not isinstance(expr, xr.DataArray | xr.Dataset):
+        raise InputError(f"This needs expression data or a result, not a {type(expr).__name__}.")
+    known = list(trait_values(expr))
+    if unknown := [column for column in (time, event) if column not in known]:
+        raise InputError(f"No trait is called {some(unknown)}. There are: {some(known, 10)}.")
+    times, events = (pd.Series(expr[column].values).infer_objects() for column in (time, event))
+    if not is_duration(expr[time].values):
+        raise InputError(f"{time} must hold times of 0 or more, not {some(times.unique())}.")
+    codes = event_codes(expr[event].values)
+    if event_value is not None:
+        is_event = events == event_value
+        codes = np.where(events.isna() | events.eq(""), np.nan, is_event)
+    if codes is None or not (codes == 1).any():
+        raise InputError(
+            f"{event} holds {some(events.dropna().unique())}. "
+            "Say which of these marks an event with event_value=."
+        )
+    return expr.drop_vars([time, event]).assign_coords(
+        {f"{name}_time": ("sample", times.to_numpy(float)), f"{name}_event": ("sample", codes)}
+    )
+
+
+def eigengene_survival(
+    result: xr.Dataset, module: int | str, trait: str | None = None
+) -> xr.Dataset:
+    """Survival of the samples below and above the median of one module's eigengene.
+
+    ``trait`` is needed only if there are several survival traits. Returns ``surviving``, its 95%
+    interval ``low`` to ``high``, ``at_risk`` and ``censored`` along (half, time).
+
+    The split only illustrates. ``hazard_ratio`` (per standard deviation, with ``hazard_low`` and
+    ``hazard_high``) and ``p_value`` come from Cox's model of the eigengene itself, and ``fdr``
+    allows for having had every module to choose from.
+
+    >>> import dynnetkit as dnk
+    >>> result = dnk.coexpression.modules(dnk.simulate.coexpression(survival=True), power=6)
+    >>> bool(eigengene_survival(result, "blue").hazard_low > 1)
+    True
+    """
+    eigengenes = standard_eigengenes(result)
+    name, survival, cautions = one_trait(result, trait or _only_survival(result))
+    if not isinstance(survival, Survival):
+        raise InputError(f"{name} is not a survival trait. See dnk.coexpression.as_survival.")
+    row = result.get_index("module").get_loc(module_label(result, module))
+    tests = against(eigengenes, survival)
+    tests["fdr"] = "row", false_discovery_rate(tests["p_value"].values)
+    test = tests.drop_vars("correlation").isel(row=row)
+
+    known = survival.known & ~np.isnan(eigengenes[row])
+    if not known.any():
+        raise InputError(f"No sample has both {name} and an eigengene.")
+    time, event, level = survival.time[known], survival.event[known], eigengenes[row, known]
+    times, is_high = np.union1d(time, [0]), level > np.median(level)
+    low, high = (kaplan_meier(Survival(time[h], event[h]), times) for h in (~is_high, is_high))
+    curves = test.assign({key: (("half", "time"), np.array([low[key], high[key]])) for key in low})
+
+    color = result["module_color"].values[row]
+    ratio, lowest, highest, fdr = (
+        test[key].item() for key in ("hazard_ratio", "hazard_low", "hazard_high", "fdr")
+    )
+    return finish(
+        curves.assign_coords(half=["low", "high"], time=times),
+        "coexpression.eigengene_survival",
+        data=result,
+        parameters=parameters(result) | {"module": color, "trait": name},
+        finding=f"{color.capitalize()} {'tracks' if fdr <= FDR else 'is not shown to track'} "
+        f"{name}: hazard ratio {ratio:.2f} ({lowest:.2f} to {highest:.2f}), FDR {fdr:.1g}.",
+        cautions=cautions,
+    )
+
+
+def _only_survival(result: xr.Dataset) -> str:
+    names = list(survival_pairs(result))
+    if not names:
+        raise InputError("The samples have no survival trait. See dnk.coexpression.as_survival.")
+    if len(names) > 1:
+        raise InputError(f"Choose a survival trait with trait=: {', '.join(names)}.")
+    return names[0]

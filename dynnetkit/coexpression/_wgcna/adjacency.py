@@ -1,0 +1,153 @@
+"""From correlations to edge weights: the soft threshold."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._wgcna.matrices import (
+    SQUARE,
+    Matrix,
+    connectivity_of,
+    copy_of,
+    next_stage,
+    require_matrix,
+)
+from dynnetkit.coexpression._wgcna.usable_genes import usable_part
+from dynnetkit.core.compiled import kernel
+from dynnetkit.core.data import annotations
+from dynnetkit.core.errors import InputError, check_choice, check_number
+from dynnetkit.core.results import finish
+from dynnetkit.core.work import run_blocks, spans
+
+NETWORKS = ("unsigned", "signed", "signed hybrid")
+MAX_POWER = 50
+# The product of two smaller weights is denormal in float32, which slows BLAS a hundredfold.
+_SMALLEST_WEIGHT = 2e-19
+
+
+def correlate(
+    expr: xr.DataArray, *, correlation: str = "pearson", max_outliers: float = 1.0
+) -> xr.Dataset:
+    """``correlation(gene, other_gene)`` among the usable genes, each pair on its shared samples.
+
+    The options are those of ``modules``.
+    """
+    usable = usable_part(expr, correlation, max_outliers)
+    require_matrix(len(usable.profiles))
+    genes = annotations(usable.expr.isel(gene=usable.genes), "gene")
+    return finish(
+        xr.Dataset(
+            {"correlation": (SQUARE, usable.profiles.matrix())},
+            coords={**genes, "other_gene": genes["gene"].values},
+        ),
+        "coexpression.correlate",
+        data=expr,
+        parameters=usable.parameters,
+        finding=f"Correlations among {len(usable.profiles):,} genes.",
+        cautions=usable.cautions,
+    )
+
+
+def adjacency(
+    correlations: Matrix, power: float, *, network: str = "unsigned", keep_sign: bool = False
+) -> xr.Dataset:
+    """Edge weights ``adjacency(gene, other_gene)`` and their sums ``connectivity(gene)``.
+
+    Unsigned: |r|^power. Signed: ((1 + r) / 2)^power. Signed hybrid: r^power where r > 0.
+    With ``keep_sign`` an unsigned network's weights take the sign of r, from which
+    ``topological_overlap`` gives the signed overlap.
+    """
+    weights = soften(copy_of(correlations, "correlation"), power, network, keep_sign=keep_sign)
+    connectivity = connectivity_of(weights)
+    np.fill_diagonal(weights, 1)
+    return next_stage(
+        correlations,
+        "adjacency",
+        {"adjacency": (SQUARE, weights), "connectivity": ("gene", connectivity)},
+        f"Mean connectivity is {connectivity.mean():.3g}.",
+        power=power,
+        network=network,
+        keep_sign=keep_sign,
+    )
+
+
+def network_code(network: str) -> int:
+    """The number by which kernels know a network type."""
+    check_choice("network", network, NETWORKS)
+    return NETWORKS.index(network)
+
+
+def check_power(power: object) -> None:
+    """Refuse a soft-threshold power outside the range that float32 weights can hold."""
+    check_number("power", power, 1, MAX_POWER)
+
+
+def power_grid(powers: Iterable[float]) -> np.ndarray:
+    """The distinct ``powers`` in rising order."""
+    return grid_of("power", powers, 1, MAX_POWER)
+
+
+def grid_of(name: str, values: Iterable[float], low: float, high: float) -> np.ndarray:
+    """The distinct ``values`` to try for an option, in rising order."""
+    tried = list(values) if isinstance(values, Iterable) else []
+    if not tried:
+        raise InputError(f"{name}s must list the {name}s to try, not {values!r}.")
+    for value in tried:
+        check_number(name, value, low, high)
+    return np.unique(tried)
+
+
+def soften(r: np.ndarray, power: float, network: str, *, keep_sign: bool = False) -> np.ndarray:
+    """Turn the square correlation matrix ``r`` into edge weights, in place, with a zero diagonal.
+
+    Unsigned: |r|^power. Signed: ((1 + r) / 2)^power. Signed hybrid: r^power where r > 0.
+    With ``keep_sign``, an unsigned network's weights take the sign of r.
+    """
+    check_power(power)
+    code = network_code(network)
+    signs = keep_sign and network == "unsigned"
+    run_blocks(
+        lambda rows: _soften(r[rows], float(power), code, signs),
+        spans(len(r), 512),
+        "Weighting edges",
+    )
+    np.fill_diagonal(r, 0)
+    return r
+
+
+@kernel
+def similarity(r: float, network: int) -> float:
+    """The weight at power 1. An undefined correlation is no edge."""
+    if network == 0:
+        value = abs(r)
+    elif network == 1:
+        value = (1 + r) / 2
+    else:
+        value = r
+    return value if value > 0 else 0.0
+
+
+@kernel
+def multiply_by_power(product: np.ndarray, base: np.ndarray, power: float) -> None:
+    """``product *= base ** power``; whole powers by multiplication, which vectorises."""
+    if power == int(power):
+        for _ in range(int(power)):
+            for j in range(len(base)):
+                product[j] *= base[j]
+    else:
+        for j in range(len(base)):
+            product[j] *= base[j] ** power
+
+
+@kernel
+def _soften(r: np.ndarray, power: float, network: int, keep_sign: bool) -> None:
+    base, weight = np.empty(r.shape[1]), np.empty(r.shape[1])
+    for i in range(len(r)):
+        row = r[i]
+        for j in range(len(row)):
+            base[j] = similarity(row[j], network)
+            weight[j] = -1.0 if keep_sign and row[j] < 0 else 1.0
+        multiply_by_power(weight, base, power)
+        for j in range(len(row)):
+            row[j] = weight[j] if abs(weight[j]) > _SMALLEST_WEIGHT else 0.0

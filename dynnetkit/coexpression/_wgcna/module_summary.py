@@ -1,0 +1,132 @@
+"""TODO."""
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._wgcna.chance_bound import chance_bound
+from dynnetkit.coexpression._wgcna.labels import (
+    Labels,
+    label_variables,
+    labels_of,
+    members,
+    module_coords,
+)
+from dynnetkit.coexpression._wgcna.linkage import (
+    TREE_NAMES,
+)
+from dynnetkit.coexpression._wgcna.options import ModuleOptions
+from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
+from dynnetkit.core.data import annotations
+from dynnetkit.core.errors import InputError, count, some
+from dynnetkit.core.results import finish, parameters
+from dynnetkit.core.stats.scaling import gene_moments, z_scores
+
+_OWN_NAMES = {
+    *("label", "color", "dropped", "unmerged_label", "connectivity", "eigengene", "kme"),
+    *("module", "module_color", "module_size", "variance_explained", "p_value", "join", "side"),
+    *TREE_NAMES,
+}
+
+
+def module_eigengenes(
+    expr: xr.DataArray, labels: Labels, *, correlation: str = "pearson", max_outliers: float = 1.0
+) -> xr.Dataset:
+    """Summarise each module by its first principal component, and each gene by its kME.
+
+    ``eigengene(module, sample)`` has unit length and rises with the module's average gene; gaps
+    are filled from the ten nearest genes first. ``kme(gene, module)`` is each gene's correlation
+    with it. The other variables are as in ``modules``.
+    """
+    usable = usable_part(expr, correlation, max_outliers)
+    found = usable_labels(usable, labels)
+    return described_stage(found, usable, labels, "module_eigengenes")
+
+
+def usable_labels(usable: Usable, labels: Labels) -> np.ndarray:
+    return labels_of(labels, usable.expr["gene"][usable.genes])
+
+
+def described_stage(
+    found: np.ndarray,
+    usable: Usable,
+    before: Labels,
+    method: str,
+    **options: object,
+) -> xr.Dataset:
+    result = describe_modules(found, usable)
+    finding, doubts = finding_and_cautions(result, ModuleOptions.alpha)
+    return finish(
+        result,
+        f"coexpression.{method}",
+        data=usable.expr,
+        parameters=parameters(before) | usable.parameters | options,
+        finding=finding,
+        cautions=usable.cautions + doubts,
+    )
+
+
+def describe_modules(labels: np.ndarray, usable: Usable) -> xr.Dataset:
+    """Everything that follows from the usable genes' ``labels``, along all genes and samples."""
+    modules, profiles, explained = usable.eigengenes(labels)
+    groups = list(members(labels).values())
+    sizes = np.array([len(genes) for genes in groups], np.int64)
+    directions = usable.ranks.alike(profiles).unit
+    tightness = [
+        np.mean((usable.ranks.unit[genes] @ direction) ** 2)
+        for genes, direction in zip(groups, directions, strict=True)
+    ]
+    return xr.Dataset(
+        {
+            **label_variables(usable.for_all_genes(labels, 0)),
+            "dropped": ("gene", usable.dropped),
+            "eigengene": (("module", "sample"), usable.for_all_samples(profiles)),
+            "kme": (("gene", "module"), usable.for_all_genes(usable.profiles.against(profiles))),
+            "module_size": ("module", sizes),
+            "variance_explained": ("module", explained),
+            "p_value": ("module", chance_bound(np.array(tightness), sizes, *usable.values.shape)),
+        },
+        coords={
+            **annotations(usable.expr, "gene", "sample", avoid=_OWN_NAMES),
+            **module_coords(modules),
+        },
+    )
+
+
+def size_finding(result: xr.Dataset, alpha: float) -> tuple[str, list[str]]:
+    """The headline of described modules, and the doubts that their sizes and p-values raise."""
+    sizes, genes = result["module_size"].values, result.sizes["gene"]
+    if len(sizes) == 0:
+        advice = "If you expect some, try a lower power, a smaller min_size or more samples."
+        return "No modules.", [f"No module was found. {advice}"]
+    finding = f"{count(len(sizes), 'module')} with {sizes.sum():,} of {genes:,} genes"
+    cautions = []
+    if len(sizes) == 1:
+        cautions.append("Only one module was found. A deeper split or less merging may part it.")
+    if len(doubtful := result["module_color"].values[result["p_value"].values > alpha]):
+        finding += f"; {len(doubtful)} could be chance"
+        cautions.append(
+            f"With this many samples, independent genes could give a module as tight as "
+            f"{some(doubtful)}. See p_value."
+        )
+    return f"{finding}.", cautions
+
+
+def finding_and_cautions(result: xr.Dataset, alpha: float) -> tuple[str, list[str]]:
+    """``size_finding``, and a caution for eigengenes that rest on outliers."""
+    finding, cautions = size_finding(result, alpha)
+    squares = np.sort(np.nan_to_num(result["eigengene"].values) ** 2)
+    is_lopsided = (squares[:, -2:].sum(axis=1) > 0.8) & (result.sizes["sample"] >= 15)
+    if len(lopsided := result["module_color"].values[is_lopsided]):
+        cautions.append(
+            f"One or two samples hold over 80% of the variance in {some(lopsided)}. "
+            "Check them for outliers, or use bicor."
+        )
+    return finding, cautions
+
+
+def standard_eigengenes(result: xr.Dataset) -> np.ndarray:
+    """A result's eigengenes as z-scores: (module, sample)."""
+    if not isinstance(result, xr.Dataset) or "eigengene" not in result:
+        raise InputError("This needs eigengenes: a result of modules or module_eigengenes.")
+    eigengenes = result["eigengene"].transpose("module", "sample").values
+    return z_scores(eigengenes, *gene_moments(eigengenes))

@@ -1,0 +1,128 @@
+"""Choose the genes and samples that can be analysed, and say what was left out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._wgcna.eigengenes import Summarizer, first_component
+from dynnetkit.core.data import check_expression
+from dynnetkit.core.errors import InputError, count, some
+from dynnetkit.core.stats.correlation import Profiles
+from dynnetkit.core.stats.scaling import standardize
+
+_FEWEST = 4
+_FEWEST_TRUSTED_SAMPLES = 15
+
+
+@dataclass(frozen=True)
+class Usable:
+    """An expression matrix, and the part of it that networks are built on."""
+
+    expr: xr.DataArray
+    dropped: np.ndarray  # for each gene the reason, or ""
+    samples: np.ndarray  # mask
+    profiles: Profiles  # of the usable genes on the usable samples
+
+    @property
+    def genes(self) -> np.ndarray:
+        """The mask of usable genes."""
+        return self.dropped == ""
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.profiles.values
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return {"correlation": self.profiles.method, "max_outliers": self.profiles.max_outliers}
+
+    @cached_property
+    def eigengenes(self) -> Summarizer:
+        """From the usable genes' labels to their modules' eigengenes."""
+        return Summarizer(self.values)
+
+    @cached_property
+    def ranks(self) -> Profiles:
+        return Profiles(self.values, "spearman")
+
+    def for_all_genes(self, values: np.ndarray, fill: float = np.nan) -> np.ndarray:
+        """Spread ``values``, whose first axis is the usable genes, over all the genes."""
+        return _spread(values, self.genes, fill)
+
+    def for_all_samples(self, values: np.ndarray) -> np.ndarray:
+        """Spread ``values``, whose last axis is the usable samples, over all the samples."""
+        return _spread(values.T, self.samples, np.nan).T
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        notes = []
+        for reason in np.unique(self.dropped[~self.genes]):
+            names = self.expr["gene"].values[self.dropped == reason]
+            notes.append(f"Left out {count(len(names), 'gene')} ({reason}): {some(names)}.")
+        if len(names := self.expr["sample"].values[~self.samples]):
+            notes.append(f"Left out {count(len(names), 'sample')} (mostly missing): {some(names)}.")
+        genes, samples = self.values.shape
+        if samples < _FEWEST_TRUSTED_SAMPLES:
+            notes.append(
+                f"With only {samples} samples, correlations are very uncertain; "
+                f"{_FEWEST_TRUSTED_SAMPLES} or more are advised."
+            )
+        if samples > 10 * genes and samples > 1000:
+            notes.append(
+                f"There are {samples:,} samples but only {genes:,} genes. If the table is "
+                'transposed, read it with genes="columns".'
+            )
+        if (share := first_component(standardize(self.values))[1]) > 0.5:
+            notes.append(
+                f"One pattern holds {share:.0%} of all variance, so expect one giant module. "
+                "Check for a batch, a tissue difference or data that are not normalised."
+            )
+        return notes
+
+
+def _spread(values: np.ndarray, mask: np.ndarray, fill: float) -> np.ndarray:
+    spread = np.full((len(mask), *values.shape[1:]), fill, values.dtype)
+    spread[mask] = values
+    return spread
+
+
+def usable_part(
+    expr: xr.DataArray, correlation: str = "pearson", max_outliers: float = 1.0
+) -> Usable:
+    """Drop constant genes, and genes and samples with half their values missing, until none are."""
+    expr = check_expression(expr)
+    present = ~np.isnan(expr.values)
+    tolerance = 1e-10 * np.abs(expr.values).max(where=present, initial=0)
+    dropped = np.full(expr.sizes["gene"], "", "U14")
+    samples = np.ones(expr.sizes["sample"], bool)
+    while True:
+        _require(samples, "samples", expr)
+        has = present & samples
+        dropped[(dropped == "") & _is_sparse(has.sum(axis=1), samples.sum())] = "mostly missing"
+        highest = expr.values.max(axis=1, where=has, initial=-np.inf)
+        lowest = expr.values.min(axis=1, where=has, initial=np.inf)
+        dropped[(dropped == "") & (highest - lowest <= tolerance)] = "constant"
+        genes = dropped == ""
+        _require(genes, "genes", expr)
+        sparse = samples & _is_sparse(present[genes].sum(axis=0), genes.sum())
+        if not sparse.any():
+            break
+        samples &= ~sparse
+    values = expr.values[genes][:, samples]
+    profiles = Profiles(values, correlation, max_outliers=max_outliers, dtype=np.float32)
+    return Usable(expr, dropped, samples, profiles)
+
+
+def _is_sparse(present: np.ndarray, total: int) -> np.ndarray:
+    return (present <= total / 2) | (present < _FEWEST)
+
+
+def _require(kept: np.ndarray, what: str, expr: xr.DataArray) -> None:
+    if kept.sum() < _FEWEST:
+        raise InputError(
+            f"A network needs at least {_FEWEST} {what} that vary and are mostly present, but "
+            f"the data ({count(expr.sizes['gene'], 'gene')} × "
+            f"{count(expr.sizes['sample'], 'sample')}) have {kept.sum()}."
+        )

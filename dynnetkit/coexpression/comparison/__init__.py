@@ -1,1 +1,0 @@
-"""Modules across data sets: consensus, preservation, overlap, rewiring and projection."""

@@ -1,1 +1,0 @@
-"""From modules to genes worth testing: significance, survival and hub screening."""

@@ -1,1 +1,0 @@
-"""How far modules depend on the samples at hand and on the power."""

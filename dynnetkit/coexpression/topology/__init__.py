@@ -1,1 +1,0 @@
-"""The shape of a network: hard thresholds, clustering, wider overlaps, maps and fragility."""

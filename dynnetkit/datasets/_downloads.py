@@ -1,0 +1,79 @@
+"""Find a data file: in ``DYNNETKIT_DATA``, in the cache, or by downloading it."""
+
+import os
+import shutil
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+
+import pooch
+import xarray as xr
+
+from dynnetkit.core.errors import InputError
+from dynnetkit.core.results import warn
+from dynnetkit.core.work import steps
+from dynnetkit.io.safe_writing import PathLike, replacing
+
+PINNED = tomllib.loads((files("dynnetkit.datasets") / "pinned.toml").read_text())
+
+
+def cache_folder() -> Path:
+    """Where downloads are kept: ``DYNNETKIT_CACHE``, or the user's usual place for caches."""
+    return Path(os.environ.get("DYNNETKIT_CACHE") or pooch.os_cache("dynnetkit")).expanduser()
+
+
+def local(name: str) -> Path | None:
+    """The file's place in ``DYNNETKIT_DATA``, if it is there."""
+    folder = os.environ.get("DYNNETKIT_DATA")
+    return file if folder and (file := Path(folder).expanduser() / name).is_file() else None
+
+
+def fetch(name: str, url: str | None = None, *, if_absent: str = "") -> Path:
+    """The pinned file ``name``, checked against its hash; or the file from ``url``, as it comes.
+
+    ``if_absent`` is advice for when the server has no such file.
+    """
+    url, sha256 = (url, None) if url else (PINNED[name]["url"], PINNED[name]["sha256"])
+    if file := local(name):
+        if sha256 and pooch.file_hash(str(file)) != sha256:
+            warn(f"{file} is not the published file, so results may differ from published ones.")
+        return file
+    file = cache_folder() / name
+    try:
+        pooch.retrieve(url, sha256, file.name, file.parent, processor=_share)
+    except (OSError, ValueError) as error:  # every error of requests is an OSError
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = getattr(error, "strerror", None) or "no answer"  # such as a full disk
+        cause = "what came is not the published file" if type(error) is ValueError else cause
+        raise InputError(
+            f"{file.name} could not be downloaded ({f'HTTP {status}' if status else cause}). Get "
+            f"{url} and save it as {file}, or as {name} in a folder named by DYNNETKIT_DATA."
+            + (f" {if_absent}" if status == 404 and if_absent else "")
+        ) from error
+    return file
+
+
+def _share(path: str, action: str, _: object) -> None:
+    """pooch leaves a download to its owner alone; let it be as readable as its folder."""
+    if action != "fetch":
+        Path(path).chmod(Path(path).parent.stat().st_mode & 0o666)
+
+
+def fetch_all(folder: PathLike | None = None) -> Path:
+    """Download every example, as before a class, and return the folder that holds them.
+
+    Copy that folder to machines without a network, and name it there in ``DYNNETKIT_DATA``.
+    """
+    folder = cache_folder() if folder is None else Path(folder).expanduser()
+    for name in steps(list(PINNED), "Fetching data"):
+        if (file := fetch(name)).resolve() != (folder / name).resolve():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(folder / name) as draft:
+                shutil.copyfile(file, draft)
+    return folder
+
+
+def cited(data: xr.DataArray, source: str, citation: str) -> xr.DataArray:
+    """``data`` under its name and citation, without the notes on how its file was read."""
+    kept = {name: value for name, value in data.attrs.items() if name == "preprocessing"}
+    return data.drop_attrs(deep=False).assign_attrs(kept, source=source, citation=citation)

@@ -1,0 +1,230 @@
+"""The form that every dynamic network result takes, and the ways to read it.
+
+Always there: ``edge_score(regulator, target)``, from 0 to 1, and ``edge_sign``. A model that
+changes through time adds any of ``edge_score_at``, ``coefficient``, ``coefficient_low`` and
+``coefficient_high``, each ``(time, regulator, target)``, and ``changepoint_probability``.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from dynnetkit.core.data import find_gene, gene_names
+from dynnetkit.core.errors import InputError, check_number, count
+from dynnetkit.core.results import finish
+from dynnetkit.dynamic._shared.transitions import Transitions
+
+EDGE = ("regulator", "target")
+EDGE_IN_TIME = ("time", *EDGE)
+LIKELY, STRONG = 0.5, 0.9
+
+
+def network_result(
+    design: Transitions,
+    method: str,
+    score: np.ndarray,
+    sign: np.ndarray,
+    *,
+    parameters: Mapping[str, Any],
+    variables: Mapping[str, Any] | None = None,
+    times: np.ndarray | None = None,
+    directed: bool = True,
+    finding: str | None = None,
+    cautions: Iterable[str] = (),
+    seed: int | None = None,
+) -> xr.Dataset:
+    """Label a network whose rows are ``design.regulators`` and whose columns are all genes.
+
+    Only the sign of ``sign`` is kept. ``variables`` are further ``(dims, values)`` by name; their
+    ``time`` is ``times``, by default the design's. The design's cautions are passed on.
+    """
+    genes = design.course["gene"].values
+    is_other = design.regulators[:, None] != np.arange(len(genes))
+    score = np.where(is_other, score, 0.0)
+    result = xr.Dataset(
+        {
+            "edge_score": (EDGE, score),
+            "edge_sign": (EDGE, (np.sign(sign) * is_other).astype(np.int8)),
+            **(variables or {}),
+        },
+        coords={"regulator": design.regulator_ids, "target": genes, "directed": directed},
+    )
+    if "time" in result.dims:
+        result.coords["time"] = design.times if times is None else times
+    if "symbol" in design.course.coords:
+        result.coords["symbol"] = "target", design.course["symbol"].values
+    return finish(
+        result,
+        method,
+        data=design.course,
+        parameters=parameters,
+        finding=finding or strong_edges(design, score),
+        cautions=[*design.cautions, *cautions],
+        seed=seed,
+    )
+
+
+def strong_edges(design: Transitions, probability: np.ndarray) -> str:
+    """A sentence on the edges that are nearly certain."""
+    strong = int((probability >= STRONG).sum())
+    if strong == 0:
+        return f"No edge reaches probability {STRONG}."
+    names = gene_names(design.course)
+    row, target = np.unravel_index(probability.argmax(), probability.shape)
+    return (
+        f"{count(strong, 'edge')} with probability ≥ {STRONG}, led by "
+        f"{names[design.regulators[row]]} → {names[target]}."
+    )
+
+
+def check_network(result: object, *, single: bool = True) -> None:
+    """Refuse anything but a network result; if ``single``, also one that stacks several."""
+    if not isinstance(result, xr.Dataset) or "edge_score" not in result:
+        raise InputError("This needs a network from dnk.dynamic, such as dnk.dynamic.dbn(course).")
+    if single and (extra := [dim for dim in result["edge_score"].dims if dim not in EDGE]):
+        raise InputError(f"This result holds several networks. Choose with .sel({extra[0]}=...).")
+
+
+def genes_of(result: xr.Dataset) -> xr.Dataset:
+    """The result's genes along ``gene``, as the kit's ways to name and match genes expect."""
+    symbols = {"symbol": ("gene", result["symbol"].values)} if "symbol" in result.coords else {}
+    return xr.Dataset(coords={"gene": result["target"].values, **symbols})
+
+
+def regulator_positions(result: xr.Dataset) -> np.ndarray:
+    """Where each regulator stands among the targets."""
+    return result.indexes["target"].get_indexer(result.indexes["regulator"])
+
+
+def edges_at(result: xr.Dataset, time: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and signed strengths at the time nearest ``time``, or overall if it is ``None``."""
+    check_network(result)
+    score, strength = result["edge_score"].values, result["edge_sign"].values.astype(float)
+    if time is not None and "time" in result.dims:
+        check_number("time", time, -np.inf)
+        now = np.abs(result["time"].values - time).argmin()
+        score = result["edge_score_at"].values[now] if "edge_score_at" in result else score
+        strength = result["coefficient"].values[now] if "coefficient" in result else strength
+    return score, strength
+
+
+def edge_table(
+    result: xr.Dataset, *, threshold: float = 0.5, time: float | None = None
+) -> pd.DataFrame:
+    """The edges that score at least ``threshold``, best first, overall or at one ``time``.
+
+    ``strength`` is the coefficient at that time, if the model has one, and otherwise the sign.
+
+    >>> import dynnetkit as dnk
+    >>> list(edge_table(dnk.dynamic.dbn(dnk.simulate.raf()[0])))
+    ['regulator', 'target', 'score', 'sign', 'strength']
+    """
+    check_number("threshold", threshold, 0, 1)
+    score, strength = edges_at(result, time)
+    rows, columns = np.nonzero((score >= threshold) & (score > 0) & pairs_of(result))
+    order = np.argsort(-score[rows, columns], kind="stable")
+    rows, columns = rows[order], columns[order]
+    table = pd.DataFrame(
+        {
+            "regulator": result["regulator"].values[rows],
+            "target": result["target"].values[columns],
+            "score": score[rows, columns],
+            "sign": np.sign(strength[rows, columns]).astype(int),
+            "strength": strength[rows, columns],
+        }
+    )
+    if "own_lag_score" in result:
+        table["own_lag_score"] = result["own_lag_score"].values[rows, columns]
+    return table
+
+
+def arrow(result: xr.Dataset) -> str:
+    """What to write between the two ends of an edge."""
+    return "→" if result["directed"].item() else "–"
+
+
+def pairs_of(result: xr.Dataset, *, directed: bool | None = None) -> np.ndarray:
+    """Which cells are possible edges: no loops and, without direction, each pair only once."""
+    rows, columns = regulator_positions(result)[:, None], np.arange(result.sizes["target"])
+    if result["directed"].item() if directed is None else directed:
+        return rows != columns
+    return (rows < columns) | ~np.isin(columns, rows)
+
+
+def to_graph(
+    result: xr.Dataset,
+    *,
+    threshold: float = 0.5,
+    time: float | None = None,
+    most: int | None = None,
+) -> nx.Graph:
+    """All genes and the ``most`` best edges of ``edge_table``, as ``dnk.write_network`` takes."""
+    table = edge_table(result, threshold=threshold, time=time)[:most]
+    graph = nx.DiGraph() if result["directed"].item() else nx.Graph()
+    names: Iterable[tuple[Hashable, str]] = zip(
+        result["target"].values.tolist(), gene_names(genes_of(result)).tolist(), strict=True
+    )
+    graph.add_nodes_from((gene, {"name": name}) for gene, name in names)
+    graph.add_edges_from(
+        (edge.pop("regulator"), edge.pop("target"), edge) for edge in table.to_dict("records")
+    )
+    return graph
+
+
+def choose_edge(
+    result: xr.Dataset, regulator: str | None = None, target: str | None = None
+) -> tuple[int, int]:
+    """The row and column of the best edge between the named genes; either may be left open."""
+    check_network(result)
+    genes, rows = genes_of(result), regulator_positions(result)[:, None]
+    columns = np.arange(result.sizes["target"])
+    is_wanted = np.ones(result["edge_score"].shape, bool)
+    for name, ends in ((regulator, rows), (target, columns)):
+        if name is not None and name != "":
+            if (gene := find_gene(genes, str(name))) is None:
+                raise InputError(f"No gene is called {name}.")
+            is_wanted &= ends == gene
+    if not is_wanted.any():
+        raise InputError(f"{regulator} is not among the candidate regulators.")
+    merit = np.where(is_wanted, result["edge_score"].values - (rows == columns), -np.inf)
+    return divmod(int(merit.argmax()), len(columns))
+
+
+def edge_changes(
+    result: xr.Dataset, start: float, end: float, *, threshold: float = 0.5
+) -> pd.DataFrame:
+    """The edges at two times, with each ``change``: "gained", "lost" or "kept".
+
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.rewiring(genes=5, times=600, epochs=2)
+    >>> changes = edge_changes(dnk.dynamic.nsdbn(course), 100, 500)
+    >>> int((changes.change != "kept").sum())
+    1
+    """
+    check_number("threshold", threshold, 0, 1)
+    (before, old), (after, new) = edges_at(result, start), edges_at(result, end)
+    was, is_now = ((s >= threshold) & (s > 0) & pairs_of(result) for s in (before, after))
+    cells = np.nonzero(was | is_now)
+    table = pd.DataFrame(
+        {
+            "regulator": result["regulator"].values[cells[0]],
+            "target": result["target"].values[cells[1]],
+            "change": np.select([~was[cells], ~is_now[cells]], ["gained", "lost"], "kept"),
+            "score_before": before[cells],
+            "score_after": after[cells],
+            "sign": np.sign(np.where(is_now[cells], new[cells], old[cells])).astype(int),
+        }
+    )
+    return table.iloc[np.argsort(-np.abs(after - before)[cells])].reset_index(drop=True)
+
+
+def scores_in_time(result: xr.Dataset) -> xr.DataArray:
+    """``edge_score_at``, or an error for a result whose edges cannot change."""
+    check_network(result)
+    if "edge_score_at" not in result or "time" not in result["edge_score_at"].dims:
+        raise InputError("This needs edges that change in time, as from dnk.dynamic.tesla.")
+    return result["edge_score_at"]

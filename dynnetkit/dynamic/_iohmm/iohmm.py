@@ -1,0 +1,186 @@
+"""The input-output hidden Markov model: where genes part ways, and who sends them."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from dynnetkit.core.data import annotations, check_timecourse, gene_names
+from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
+from dynnetkit.core.results import check_result, finish
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.work import Seed, seed_of
+from dynnetkit.dynamic._iohmm import path_tree
+from dynnetkit.dynamic._iohmm.regulators import Targets, enrichment, parents, steer, target_matrix
+
+FEWEST_GENES = 30
+BASELINES = ("auto", "first", "zero")
+_TAKEN = {
+    *("state", "state_time", "level", "parent", "genes", "path", "path_state", "change", "fdr"),
+    *("path_probability", "gene_path", "regulator", "weight", "hits", "fold", "p_value"),
+}
+
+
+def iohmm(
+    course: xr.DataArray,
+    targets: Targets,
+    *,
+    baseline: str = "auto",
+    max_paths: int = 8,
+    penalty: float = 2.5,
+    rng: Seed = 0,
+) -> xr.Dataset:
+    """Find a tree of expression paths, and the regulators of its branches (Ernst et al. 2007).
+
+    All genes start together, and at a split each takes one branch, with log odds that are a
+    sparse linear function of its regulators. States emit Gaussian changes in expression. Paths
+    are added while they raise the likelihood of held-out genes, and all is fitted by EM.
+
+    Parameters
+    ----------
+    course
+        Log expression. Samples are averaged, and a gene may lack up to half of the times.
+    targets
+        The regulators' known targets: a dict of gene lists, a directed graph, or a table with
+        genes in rows and regulators in columns that is 0 where there is no link.
+    baseline
+        Changes are from the ``"first"`` time, or from ``"zero"`` for log ratios to a time 0 that
+        is not in the data. ``"auto"`` takes that for data around 0 that start after time 0.
+    penalty
+        The z-score that a regulator needs to get a weight.
+
+    Returns
+    -------
+    By ``state``: ``state_time``, ``level``, ``parent`` (-1 at the root, state 0) and ``genes``;
+    ``path_state(path, time)``; each gene's ``change``, ``path_probability`` and ``gene_path``;
+    and by ``(state, regulator)``, after splits, the ``weight`` and the test of ``branch_table``.
+
+    >>> import dynnetkit as dnk
+    >>> course, targets = dnk.simulate.branching_response()
+    >>> dnk.dynamic.iohmm(course, targets).sizes["path"]
+    4
+    """
+    check_choice("baseline", baseline, BASELINES)
+    check_number("max_paths", max_paths, 1, 30, whole=True)
+    check_number("penalty", penalty, 0.1)
+    seed = seed_of(rng)
+    change, baseline, cautions = _changes(check_timecourse(course), baseline)
+    names, is_target, notes = target_matrix(change, targets)
+    scale = change.values[:, 1:].std()
+    values = change.values[:, 1:] / scale
+
+    tree = path_tree.grow(values, max_paths, np.random.default_rng(seed))
+    tree = path_tree.refine(tree, values, 300)[0]
+    hits, fold, p_value = enrichment(tree, values, is_target)
+    tree, membership, weight, converged = steer(tree, values, is_target, penalty)
+    cautions += ["EM did not converge. Try fewer paths."] * (not converged)
+
+    order = np.argsort(tree.state[:, -1])
+    state = np.pad(tree.state[order] + 1, [(0, 0), (1, 0)])
+    level, state_time = np.zeros((2, state.max() + 1))
+    level[state[:, 1:]], state_time[state] = tree.mean[order] * scale, change["time"].values
+    gene_path = membership[order].argmax(axis=0)
+
+    def by_branch(table: np.ndarray, at_root: float) -> tuple[tuple[str, str], np.ndarray]:
+        return ("state", "regulator"), np.pad(table, [(1, 0), (0, 0)], constant_values=at_root)
+
+    result = xr.Dataset(
+        {
+            "state_time": ("state", state_time),
+            "level": ("state", level),
+            "parent": ("state", np.append(-1, parents(tree) + 1)),
+            "genes": ("state", np.bincount(state[gene_path].ravel(), minlength=len(level))),
+            "path_state": (("path", "time"), state),
+            "change": change,
+            "path_probability": (("gene", "path"), membership[order].T),
+            "gene_path": ("gene", gene_path + 1),
+            "weight": by_branch(weight, 0),
+            "hits": by_branch(hits, 0),
+            "fold": by_branch(fold, np.nan),
+            "p_value": by_branch(p_value, np.nan),
+            "fdr": by_branch(false_discovery_rate(p_value), np.nan),
+            "converged": converged,
+        },
+        {"state": np.arange(len(level)), "path": 1 + np.arange(len(state)), "regulator": names},
+    )
+    return finish(
+        result,
+        "dynamic.iohmm",
+        data=course,
+        parameters={"baseline": baseline, "max_paths": max_paths, "penalty": penalty},
+        finding=_finding(result, max_paths),
+        cautions=cautions + notes,
+        seed=seed,
+    )
+
+
+def branch_table(result: xr.Dataset, *, fdr: float = FDR) -> pd.DataFrame:
+    """The regulators whose targets prefer a branch to its siblings, the surest first.
+
+    ``hits`` of their targets take the branch, ``fold`` times as many as chance would send.
+    ``time`` is when the branch begins, and ``level`` its mean change then.
+    """
+    check_result(result, "dynamic.iohmm")
+    check_number("fdr", fdr, 0, 1)
+    return _significant(result, fdr)
+
+
+def _significant(result: xr.Dataset, fdr: float) -> pd.DataFrame:
+    columns = ["state_time", "level", "genes", "hits", "fold", "weight", "p_value", "fdr"]
+    table = result[columns].to_dataframe(["state", "regulator"]).reset_index()
+    table = table[table["fdr"] <= fdr].rename(columns={"state_time": "time"})
+    return table.sort_values("p_value", kind="stable", ignore_index=True)
+
+
+def _finding(result: xr.Dataset, max_paths: int) -> str:
+    paths, table = result.sizes["path"], _significant(result, FDR)
+    if paths == 1:
+        return "The genes follow one path; no split was found."
+    start = f"{paths} paths{' (the most allowed)' * (paths == max_paths)}"
+    if table.empty:
+        return f"{start}; no regulator prefers a branch at an FDR of {FDR}."
+    lead = table.iloc[0]
+    return (
+        f"{start}; branches are preferred by {count(table['regulator'].nunique(), 'regulator')}, "
+        f"led by {lead['regulator']} ({lead['level']:+.2g} at time {lead['time']:g})."
+    )
+
+
+def _changes(course: xr.DataArray, baseline: str) -> tuple[xr.DataArray, str, list[str]]:
+    """Change(gene, time) from the baseline, which is the first time; its kind; and cautions."""
+    cautions = []
+    if "group" in course.coords and len(groups := np.unique(course["group"].astype(str))) > 1:
+        cautions.append(f"The groups {some(groups)} were averaged. Select one to see its response.")
+    table = course.mean("sample").dropna("time", how="all").to_pandas()
+    if table.shape[1] < 2:
+        raise InputError(f"Paths need at least 2 times; the data have {table.shape[1]}.")
+    table.columns = table.columns.astype(float)
+    if baseline == "auto":
+        # Ratios lie around 0, and a gene's average says little; centred levels fail the second.
+        around_zero = abs(table.stack().median()) < table.stack().std()
+        lasting = table.mean(axis=1).var() > 10 * table.var(axis=1).mean()
+        baseline = "zero" if table.columns[0] > 0 and around_zero and not lasting else "first"
+    enough = table.notna().mean(axis=1) >= 0.5
+    if baseline == "first":
+        enough &= table.iloc[:, 0].notna()
+        table = table.sub(table.iloc[:, 0], axis=0)
+    elif table.columns[0] > 0:
+        table.insert(0, 0.0, 0.0)
+    else:
+        raise InputError('baseline="zero" needs times after 0. Use baseline="first".')
+
+    usable = (enough & (table.abs().max(axis=1) > 0)).to_numpy()
+    if usable.sum() < FEWEST_GENES:
+        raise InputError(
+            f"Paths need {FEWEST_GENES} genes that change and have half of their values; the "
+            f"data have {usable.sum()}."
+        )
+    if not usable.all():
+        cautions.append(
+            f"Left out as constant or too seldom measured: {some(gene_names(course)[~usable])}."
+        )
+    table = table[usable]
+    if missing := int(table.isna().to_numpy().sum()):
+        cautions.append(f"The data lack {count(missing, 'value')}, filled from neighbouring times.")
+        table = table.T.interpolate("index").T
+    coords = annotations(course[usable], "gene", avoid=_TAKEN) | {"time": table.columns.to_numpy()}
+    return xr.DataArray(table.to_numpy(), coords, ("gene", "time")), baseline, cautions

@@ -1,0 +1,216 @@
+"""The stages behind the co-expression explorer, and the settings that each depends on."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import suppress
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from dynnetkit import coexpression as co
+from dynnetkit.coexpression import hub_network, module_traits
+from dynnetkit.coexpression._shared_genes import partners
+from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
+from dynnetkit.coexpression._wgcna.hubs import module_genes
+from dynnetkit.coexpression._wgcna.linkage import leaf_positions
+from dynnetkit.coexpression._wgcna.matrices import SQUARE, block_means
+from dynnetkit.coexpression._wgcna.modules import (
+    Network,
+    build_network,
+    find_modules,
+    unmerged_labels,
+)
+from dynnetkit.coexpression._wgcna.options import ModuleOptions
+from dynnetkit.coexpression._wgcna.soft_threshold import scan_powers
+from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
+from dynnetkit.core.data import annotations, find_gene, gene_names
+from dynnetkit.core.errors import InputError
+from dynnetkit.core.results import parameters
+from dynnetkit.core.traits import one_trait, trait_names
+from dynnetkit.explore._engine.stages import Stage
+from dynnetkit.plot._dendrogram import HEATMAP_SIDE
+
+POWERS = range(1, 31)
+
+
+class ModuleStages:
+    """The stages for one expression matrix.
+
+    ``has_room`` says that several genes × genes matrices fit in the cache; then the correlations
+    are kept as well as the overlaps.
+    """
+
+    def __init__(self, expr: xr.DataArray, has_room: bool) -> None:
+        self.expr, self.has_room = expr, has_room
+        self.usable = Stage("usable", lambda method: usable_part(expr, method), "correlation")
+        self.correlations = Stage("correlations", self._correlations, self.usable)
+        self.scan = Stage("scan", _scan, self.usable, self.correlations, "network")
+        self.network = Stage(
+            "network", _network, self.usable, self.correlations, "power", "network"
+        )
+        cut = self.network, "min_size", "deep_split"
+        self.modules = Stage("modules", _modules, Stage("cut", _cut, *cut), *cut, "merge_height")
+        self.overlap_blocks = Stage("overlap blocks", _overlap_blocks, self.network)
+        self.traits = Stage("traits", _traits, self.modules)
+        self.hubs = Stage("hubs", self._hubs, self.modules, "module")
+        self.genes = Stage("genes", self._genes, self.modules, "module")
+
+    def _correlations(self, usable: Usable) -> np.ndarray | None:
+        return usable.profiles.matrix() if self.has_room else None
+
+    def _hubs(self, result: xr.Dataset, module: int) -> nx.Graph:
+        label = existing(result, module)
+        return nx.Graph() if label is None else hub_network(result, self.expr, label)
+
+    def _genes(self, result: xr.Dataset, module: int) -> pd.DataFrame:
+        columns = ["Gene", "Name", "k within", "k total", "kME"]
+        if (label := existing(result, module)) is None:
+            return pd.DataFrame(columns=columns)
+        genes = module_genes(result, self.expr, label)
+        numbers = (genes[name].values for name in ("k_within", "connectivity", "kme"))
+        cells = (genes["gene"].values, gene_names(genes), *numbers)
+        table = pd.DataFrame(dict(zip(columns, cells, strict=True)))
+        return table if "symbol" in genes.coords else table.drop(columns="Name")
+
+
+def existing(result: xr.Dataset, module: int) -> int | None:
+    """``module`` if the result has it, else the largest module, if there is any."""
+    labels = result["module"].values
+    return module if module in labels else 1 if len(labels) else None
+
+
+def _scan(usable: Usable, correlations: np.ndarray | None, network: str) -> xr.Dataset:
+    return scan_powers(usable, network, POWERS, correlations=correlations)
+
+
+def _network(usable: Usable, correlations: np.ndarray | None, power: int, network: str) -> Network:
+    return build_network(usable, power, network, correlations=correlations)
+
+
+def _cut(network: Network, min_size: int, deep_split: int) -> np.ndarray:
+    return unmerged_labels(network, ModuleOptions(min_size, deep_split))
+
+
+def _modules(unmerged: np.ndarray, network: Network, *options: Any) -> xr.Dataset:
+    return find_modules(network, unmerged, ModuleOptions(*options))
+
+
+def _overlap_blocks(network: Network) -> np.ndarray:
+    return block_means(network.overlap, np.argsort(leaf_positions(network.tree)), HEATMAP_SIDE)
+
+
+def _traits(result: xr.Dataset) -> xr.Dataset | None:
+    return module_traits(result) if trait_names(result) else None
+
+
+class FollowUpStages:
+    """A stage gives ``None`` where it needs a module or a trait and there is none."""
+
+    def __init__(
+        self,
+        analysis: ModuleStages,
+        other: xr.DataArray | None,
+        executor: Callable[[], Executor | None],
+    ) -> None:
+        self.expr, self.other, self._executor = analysis.expr, other, executor
+        modules, network = analysis.modules, analysis.network
+        self.selection = Stage("selection", lambda table: table["Gene"].tolist(), analysis.genes)
+
+        trait = Stage("trait", _known_trait, analysis.traits, "trait")
+        self.significance = Stage("significance", self._significance, modules, trait)
+        self.robustness = Stage("robustness", self._robustness, modules, trait, "module")
+        self.screen = Stage("screen", self._screen, modules, trait)
+
+        self.hard_scan = Stage("hard scan", self._hard_scan, "network", "correlation")
+        self.removal = Stage("removal", self._removal, "threshold", "network", "correlation")
+        weights = Stage("weights", self._weights, "power", "network", "correlation")
+        self.concepts = Stage("concepts", co.network_concepts, weights)
+        self.neighbors = Stage("neighbors", _neighbors, weights, self.selection, "gene")
+        self.gene_map = Stage("gene map", _gene_map, network)
+
+        self.flow = Stage("flow", self._on_executor(co.power_flow), modules)
+        self.stability = Stage("stability", self._on_executor(co.module_stability), modules)
+
+        if other is not None:
+            preservation = self._on_executor(co.module_preservation, other)
+            self.preservation = Stage("preservation", preservation, modules)
+            self.overlap = Stage("module overlap", lambda one: _overlap(one, other), modules)
+            self.consensus = Stage("consensus", lambda r: _consensus(r, self.expr, other), modules)
+            self.rewiring = Stage("rewiring", self._rewiring, "power", "network", "correlation")
+
+    def _on_executor(
+        self, function: Callable[..., xr.Dataset], *more: xr.DataArray
+    ) -> Callable[[xr.Dataset], xr.Dataset]:
+        return lambda result: function(result, self.expr, *more, executor=self._executor())
+
+    def _significance(self, result: xr.Dataset, trait: str | None) -> xr.Dataset | None:
+        return None if trait is None else co.module_significance(result, self.expr, trait)
+
+    def _robustness(self, result: xr.Dataset, trait: str | None, module: int) -> xr.Dataset | None:
+        if trait is None or (label := existing(result, module)) is None:
+            return None
+        return co.robustness(result, self.expr, trait, module=label)
+
+    def _screen(self, result: xr.Dataset, trait: str | None) -> xr.Dataset | None:
+        if trait is None:
+            return None
+        validation = None
+        if self.other is not None:
+            with suppress(InputError):  # without the trait there, samples are held out instead
+                one_trait(self.other, trait)
+                validation = self.other
+        return co.screen_hubs(result, self.expr, trait, validation=validation)
+
+    def _hard_scan(self, network: str, correlation: str) -> xr.Dataset:
+        return co.hard_threshold(self.expr, THRESHOLDS, network=network, correlation=correlation)
+
+    def _removal(self, threshold: float, network: str, correlation: str) -> xr.Dataset:
+        r = co.correlate(self.expr, correlation=correlation)
+        return co.removal_response(co.hard_adjacency(r, threshold, network=network))
+
+    def _weights(self, power: int, network: str, correlation: str) -> xr.Dataset:
+        r = co.correlate(self.expr, correlation=correlation)
+        return co.adjacency(r, power, network=network)
+
+    def _rewiring(self, power: int, network: str, correlation: str) -> xr.Dataset:
+        assert self.other is not None
+        return co.differential_connectivity(
+            self.expr,
+            self.other,
+            power,
+            network=network,
+            correlation=correlation,
+            executor=self._executor(),
+        )
+
+
+def _known_trait(traits: xr.Dataset | None, trait: str) -> str | None:
+    names = [] if traits is None else traits["trait"].values.tolist()
+    return trait if trait in names else next(iter(names), None)
+
+
+def _neighbors(weights: xr.Dataset, hubs: list[str], gene: str) -> xr.Dataset | None:
+    """Of the gene that was searched for or, without one, of the module's top two hubs."""
+    seeds = hubs[:2] if find_gene(weights, gene) is None else [gene]
+    return co.neighborhood(weights, seeds, size=10) if seeds else None
+
+
+def _gene_map(network: Network) -> xr.Dataset:
+    genes = annotations(network.usable.expr.isel(gene=network.usable.genes), "gene")
+    coords = {**genes, "other_gene": genes["gene"].values}
+    return co.gene_map(xr.DataArray(network.overlap, coords, SQUARE))
+
+
+def _overlap(result: xr.Dataset, other: xr.DataArray) -> xr.Dataset:
+    position = partners(result, other)[0]
+    shared = other[position[position >= 0]]
+    return co.module_overlap(result, co.modules(shared, **parameters(result)))
+
+
+def _consensus(result: xr.Dataset, expr: xr.DataArray, other: xr.DataArray) -> xr.Dataset:
+    names = ("power", "network", "correlation", "min_size", "deep_split", "merge_height")
+    options = {name: parameters(result)[name] for name in names}
+    return co.consensus_modules({"the first": expr, "the second": other}, **options)

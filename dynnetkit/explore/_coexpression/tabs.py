@@ -1,0 +1,250 @@
+"""The tabs that carry on from the modules: significance, topology, stability and comparison."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import xarray as xr
+
+from dynnetkit import plot
+from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
+from dynnetkit.core.traits import trait_names
+from dynnetkit.explore._engine.explorer import LateTab, Rows, Tab
+from dynnetkit.explore._engine.stages import Stage
+from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
+from dynnetkit.explore._widgets.controls import IN_A_TAB, Menu, control
+from dynnetkit.explore._widgets.text import headline, markup, text_pane
+from dynnetkit.plot._coexpression.marks import blank
+from dynnetkit.plot._style import Figure
+
+if TYPE_CHECKING:
+    from dynnetkit.explore._coexpression.explorer import ModuleExplorer
+import numpy as np
+import pandas as pd
+
+from dynnetkit.core.data import gene_names
+from dynnetkit.core.results import parameters, quietly
+from dynnetkit.explore._coexpression.stages import existing
+from dynnetkit.plot._coexpression.marks import NO_MODULE, gene_points
+from dynnetkit.plot._style import styled
+
+_NEEDS_TRAITS = "Give a sample sheet (on the Data page, or as samples=) to bring in traits."
+
+
+def later_tabs(explorer: "ModuleExplorer") -> list[Tab]:
+    """These tabs, each built when it is first needed."""
+    builders = {
+        "Significance": _significance,
+        "Screening": _screening,
+        "Topology": _topology,
+        "Stability": _stability,
+        "Compare": _comparison,
+    }
+    return [LateTab(title, partial(build, explorer)) for title, build in builders.items()]
+
+
+def _significance(explorer: "ModuleExplorer") -> Rows:
+    """How each module, and the chosen one's hubs and eigengene, relate to a trait."""
+    if not trait_names(explorer.expr):
+        return _hint(_NEEDS_TRAITS)
+    study, modules = explorer.study, explorer.analysis.modules
+    table = study.significance
+    first = [
+        _figure("Module significance", plot.module_significance, table, on_tap=explorer.tap_bar),
+        _figure("Significance and connectivity", hub_significance, table, "module"),
+        _figure("Eigengene and trait", eigengene, table, modules, "module"),
+    ]
+    second = [
+        _figure(
+            f"Signal over {kind} thresholds",
+            partial(plot.signal_robustness, thresholding=kind),
+            study.robustness,
+        )
+        for kind in ("soft", "hard")
+    ]
+    notes = _findings("Significance findings", table, study.robustness)
+    return [[*_trait_menu(explorer), notes], first, second]
+
+
+def _screening(explorer: "ModuleExplorer") -> Rows:
+    """The genes that each strategy would send to the bench, and how many validate."""
+    if not trait_names(explorer.expr):
+        return _hint(_NEEDS_TRAITS)
+    screen = explorer.study.screen
+    rates = _figure("Validation rates", plot.screening_rates, screen, share=0.7)
+    genes = TableView("Screened genes", screened, screen, on_click=explorer.click_gene)
+    notes = _findings("Screening findings", screen)
+    return [[*_trait_menu(explorer), notes], [rates, genes]]
+
+
+def _topology(explorer: "ModuleExplorer") -> Rows:
+    """The unweighted network above, and the weighted one below."""
+    study, modules = explorer.study, explorer.analysis.modules
+
+    def of_scan(title: str, figure: Callable[..., Figure]) -> FigureView:
+        return FigureView(
+            title,
+            lambda scan, value: figure(scan, threshold=_nearest_threshold(value)),
+            study.hard_scan,
+            "threshold",
+        )
+
+    def coloured(title: str, figure: Callable[..., Figure], stage: Stage) -> FigureView:
+        def make(table: xr.Dataset, result: xr.Dataset) -> Figure:
+            return figure(table.assign(label=result["label"].reset_coords(drop=True)))
+
+        return FigureView(title, make, stage, modules)
+
+    hard = [
+        of_scan("Hard-threshold fit", plot.fit_indices),
+        of_scan("Hard-threshold degrees", plot.degree_distribution),
+        FigureView("Removing genes", plot.removal_response, study.removal),
+    ]
+    soft = [
+        FigureView(
+            "Soft-threshold fit",
+            lambda scan, power: plot.fit_indices(scan, power=power),
+            explorer.analysis.scan,
+            "power",
+        ),
+        coloured("Clustering coefficient", plot.clustering_by_connectivity, study.concepts),
+        coloured("Gene map", plot.gene_map, study.gene_map),
+    ]
+    slider = control(explorer.param["threshold"])
+    slider.param.update(**IN_A_TAB)
+    notes = _findings("Topology findings", study.removal, study.concepts, study.neighbors)
+    return [[slider, notes], hard, soft]
+
+
+def _stability(explorer: "ModuleExplorer") -> Rows:
+    """The modules at other powers, and in subsets of the samples."""
+    study, modules = explorer.study, explorer.analysis.modules
+    flow = FigureView("Modules across powers", plot.module_flow, study.flow, share=1.8)
+    bars = FigureView(
+        "Module stability", plot.module_stability, study.stability, on_tap=explorer.tap_bar
+    )
+    inputs = study.stability, modules, "module"
+    points = FigureView("Gene stability", gene_stability, *inputs)
+    table = TableView(
+        "Stable genes", stable_genes, *inputs, on_click=explorer.click_gene, page_size=5
+    )
+    notes = _findings("Stability findings", study.flow, study.stability)
+    return [[notes], [flow, bars], [points, table]]
+
+
+def _comparison(explorer: "ModuleExplorer") -> Rows:
+    """The modules in a second data set."""
+    study = explorer.study
+    if study.other is None:
+        return _hint("Give a second table (on the Data page, or as other=) to compare with.")
+    kept = study.preservation
+    first = [
+        FigureView("Preservation", plot.module_preservation, kept, on_tap=explorer.tap_bar),
+        FigureView("Median rank", partial(plot.module_preservation, measure="median_rank"), kept),
+        FigureView("Module overlap", plot.module_overlap, study.overlap, share=1.3),
+    ]
+    second = [
+        FigureView("Consensus tree", plot.tree, study.consensus, share=1.7),
+        FigureView("Differential connectivity", plot.differential_connectivity, study.rewiring),
+    ]
+    notes = _findings("Comparison findings", kept, study.consensus)
+    return [[notes], first, second]
+
+
+def _hint(text: str) -> Rows:
+    return [[text_pane(markup("note", text))]]
+
+
+def _findings(title: str, *stages: Stage) -> TextView:
+    return TextView(title, partial(headline, kind="note"), *stages, margin=(8, 10, 0, 10))
+
+
+def _figure(title: str, make: Callable[..., Figure], *inputs: Any, **options: Any) -> FigureView:
+    """A view of a stage that gives ``None`` without a module or a usable trait."""
+
+    def figure(first: xr.Dataset | None, *rest: Any) -> Figure:
+        return blank("No module and trait to show") if first is None else make(first, *rest)
+
+    return FigureView(title, figure, *inputs, **options)
+
+
+def _trait_menu(explorer: "ModuleExplorer") -> list[Any]:
+    """The menu, and the view that fills it. It starts at the chosen module's closest trait."""
+    menu = Menu(explorer.param["trait"])
+    menu.__panel__().param.update(**IN_A_TAB)
+
+    def fill(table: xr.Dataset) -> None:
+        names = table["trait"].values.tolist()
+        if names and explorer.trait not in names and explorer.module in table["module"]:
+            closest = table["p_value"].sel(module=explorer.module).fillna(1).values.argmin()
+            explorer.trait = names[closest]
+        menu.offer(dict(zip(names, names, strict=True)))
+
+    return [menu, View("Trait menu", fill, explorer.analysis.traits)]
+
+
+def _nearest_threshold(value: float) -> float:
+    return min(THRESHOLDS, key=lambda threshold: abs(threshold - value))
+
+
+def hub_significance(table: xr.Dataset, module: int) -> Figure:
+    """Significance against connectivity."""
+    return plot.significance_by_connectivity(table, existing(table, module))
+
+
+def eigengene(table: xr.Dataset, result: xr.Dataset, module: int) -> Figure:
+    """The eigengene against the trait that ``table`` is about."""
+    if (label := existing(result, module)) is None:
+        return blank(NO_MODULE)
+    with quietly():
+        return plot.eigengene_by_trait(result, label, parameters(table)["trait"])
+
+
+def screened(screen: xr.Dataset | None) -> pd.DataFrame:
+    """The genes that either strategy chose, the strongest hubs first."""
+    if screen is None:
+        return pd.DataFrame(columns=["Gene"])
+    genes = screen.isel(gene=screen["chosen"].values.any(axis=0))
+    is_hub, by_p_value = genes["chosen"].values
+    columns = {
+        "Module": genes["color"].values,
+        "Chosen by": np.where(is_hub & by_p_value, "both", np.where(is_hub, "hubs", "p-value")),
+        "p": genes["p_value"].values,
+        "p again": genes["validation_p_value"].values,
+        "Validated": np.where(genes["validated"].values, "yes", "no"),
+    }
+    return _gene_table(genes, columns).iloc[np.lexsort((-genes["k_within"].values, ~is_hub))]
+
+
+def _module_stability(table: xr.Dataset, result: xr.Dataset, module: int) -> xr.Dataset:
+    """The chosen module's genes with their ``kme``; no genes if there is no module."""
+    label = existing(result, module)
+    kme = result["connectivity"] if label is None else result["kme"].sel(module=label)
+    return table.assign(kme=kme.variable).isel(gene=table["label"].values == label)
+
+
+def gene_stability(table: xr.Dataset, result: xr.Dataset, module: int) -> Figure:
+    """Stability against kME: weak members come and go."""
+    genes = _module_stability(table, result, module)
+    if genes.sizes["gene"] == 0:
+        return blank(NO_MODULE)
+    return styled(
+        gene_points(genes, np.abs(genes["kme"].values), genes["stability"].values, size=5),
+        f"Stability of the genes of {genes['color'].values[0]}",
+        xlabel="|kME|",
+        ylabel="Share of resamples in the module",
+        ylim=(-0.04, 1.04),
+    )
+
+
+def stable_genes(table: xr.Dataset, result: xr.Dataset, module: int) -> pd.DataFrame:
+    """The module's genes, the most stable first."""
+    genes = _module_stability(table, result, module)
+    stability, kme = genes["stability"].values, genes["kme"].values
+    rows = _gene_table(genes, {"Stability": stability, "kME": kme})
+    return rows.iloc[np.lexsort((-np.abs(kme), -stability))]
+
+
+def _gene_table(genes: xr.Dataset, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    names = {"Name": gene_names(genes)} if "symbol" in genes.coords else {}
+    return pd.DataFrame({"Gene": genes["gene"].values, **names, **columns})

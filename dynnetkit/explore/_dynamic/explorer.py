@@ -1,0 +1,164 @@
+"""The dynamic explorer: its controls, and what it says and hands on."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import panel as pn
+import param
+import xarray as xr
+
+from dynnetkit import simulate
+from dynnetkit.core.data import check_timecourse
+from dynnetkit.dynamic._edges import edge_table, to_graph
+from dynnetkit.dynamic._shared.candidates import Edges
+from dynnetkit.dynamic._shared.transitions import transitions_of
+from dynnetkit.explore._dynamic import tabs
+from dynnetkit.explore._dynamic.models import MODELS, PRIORS, ModelSettings
+from dynnetkit.explore._dynamic.stages import DynamicStages
+from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.explorer import Explorer, LateTab
+from dynnetkit.explore._engine.stages import Settings
+from dynnetkit.explore._engine.views import TextView, View
+from dynnetkit.explore._widgets.controls import Player, control, heading
+from dynnetkit.explore._widgets.text import call_code, caption, headline, markup
+
+_PROMINENT = 2  # how many of a model's controls come before the others
+
+
+def dynamic(course: xr.DataArray, truth: Edges | None = None, **settings: Any) -> "DynamicExplorer":
+    """Explore a network through time, with the changepoint prior on a slider.
+
+    ``truth``, a known network, adds ROC curves. ``settings`` are starting values for the
+    controls: ``model`` (``"nhdbn"``, ``"dbn"`` and so on), its options such as
+    ``changepoint_prior``, ``coupling``, ``series`` and ``regulators``, and ``edge_threshold``,
+    ``time``, ``regulator`` and ``target``. ``explorer.result`` is the result that is on screen.
+    """
+    return DynamicExplorer(course, truth, **settings)
+
+
+class DynamicExplorer(Explorer, ModelSettings):
+    """See ``dynamic``."""
+
+    title = "Dynamic networks"
+    question = "Which genes drive which, and when does that change?"
+
+    time = param.Number(0.0, doc="The moment at which the network is drawn.")
+    edge_threshold = param.Number(
+        0.5, bounds=(0, 1), step=0.01, doc="Edges that score less are hidden."
+    )
+    regulator = param.String(doc="An id or symbol; empty means the best.")
+    target = param.String(doc="Or click a cell, a gene or a trace.")
+
+    def __init__(
+        self,
+        course: xr.DataArray,
+        truth: Edges | None = None,
+        cache: Cache | None = None,
+        **settings: Any,
+    ) -> None:
+        self.course = course = check_timecourse(course)
+        if not isinstance(listed := settings.get("regulators", ""), str):
+            settings["regulators"] = ", ".join(map(str, [] if listed is None else listed))
+        super().__init__(caption(course), cache, **settings)
+        self.analysis = stages = DynamicStages(course, truth, self.values, lambda: self.executor)
+
+        self.times: list[float] = []
+        self._clock = Player(self.param["time"])
+        self._offer_times(transitions_of(course, series=self.series).times)
+        self._priors = Player(self.param["changepoint_prior"], seconds_per_step=1.5)
+        self._offer_priors()
+        self.param.watch(self._offer_priors, "changepoint_prior")
+        self._controls = {"changepoint_prior": self._priors.__panel__()}
+        self._first, self._rest = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
+        self._show_options()
+        self.param.watch(self._show_options, "model")
+        self.arrange(
+            result=stages.result,
+            controls=[
+                heading("Model"),
+                control(self.param["model"]),
+                self._first,
+                heading("Look closer"),
+                self._clock,
+                *(control(self.param[name]) for name in ("edge_threshold", "regulator", "target")),
+                self._rest,
+            ],
+            header=[
+                View("Times", self._list_times, stages.result),
+                TextView("Finding", headline, stages.result, stages.scores),
+                TextView("Edge", _complaint, stages.result, "regulator", "target", margin=(0, 10)),
+            ],
+            tabs=[
+                tabs.network_tab(self),
+                tabs.edges_tab(self),
+                LateTab("Gained and lost", partial(tabs.changes, self)),
+                LateTab("Two models", partial(tabs.two_models, self)),
+                *(tabs.truth_tabs(self) if truth is not None else ()),
+                tabs.convergence_tab(self),
+            ],
+        )
+
+    @classmethod
+    def example(cls) -> dict[str, Any]:
+        course, truth = simulate.raf(epsilon=0.5, snr=10)
+        return {"course": course, "truth": truth}
+
+    def selection(self) -> list[str]:
+        """The genes on the edges that pass the threshold."""
+        table = edge_table(self.value(self.analysis.result), threshold=self.edge_threshold)
+        return list(dict.fromkeys(table[["regulator", "target"]].to_numpy().ravel().tolist()))
+
+    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
+        def graph(time: float | None) -> nx.Graph:
+            result = self.value(self.analysis.result)
+            return to_graph(result, threshold=self.edge_threshold, time=time)
+
+        return {
+            "Network at the chosen time": lambda: graph(self.time),
+            "Network overall": lambda: graph(None),
+        }
+
+    def ahead(self, settings: Settings) -> Iterator[Settings]:
+        """The other priors of the grid, nearest first."""
+        if self.model == "nhdbn":
+            here = np.searchsorted(PRIORS, self.changepoint_prior)
+            nearest = sorted(PRIORS, key=lambda prior: abs(PRIORS.index(prior) - here))
+            yield from ({"changepoint_prior": p} for p in nearest if p != self.changepoint_prior)
+
+    def code(self) -> str:
+        options = MODELS[self.model].options(self.settings)
+        return call_code(f"dynamic.{self.model}", ["course"], options)
+
+    def nearest_time(self, time: float) -> float:
+        """The time on the slider that is nearest to ``time``."""
+        return min(self.times, key=lambda offered: abs(offered - time))
+
+    def _offer_times(self, times: np.ndarray) -> None:
+        if (listed := times.astype(float).tolist()) != self.times:
+            self.times[:] = listed  # in place, for the views that are drawn ahead at each
+            self.time = self.nearest_time(self.time)
+            self._clock.offer({f"{time:.10g}": time for time in listed})
+
+    def _list_times(self, result: xr.Dataset) -> None:
+        if "time" in result.dims:
+            self._offer_times(result["time"].values)
+
+    def _offer_priors(self, *_: object) -> None:
+        """The grid, and any other prior that was set from Python."""
+        if self.changepoint_prior not in self._priors.options.values():
+            priors = sorted({*PRIORS, self.changepoint_prior})
+            self._priors.offer({f"{prior:.10g}": prior for prior in priors})
+
+    def _show_options(self, *_: object) -> None:
+        names = MODELS[self.model].controls
+        self._controls |= {n: control(self.param[n]) for n in names if n not in self._controls}
+        panes = [self._controls[name] for name in names]
+        self._first.objects, rest = panes[:_PROMINENT], panes[_PROMINENT:]
+        self._rest.objects = [heading("More options"), *rest] if rest else []
+
+
+def _complaint(result: xr.Dataset, regulator: str, target: str) -> str:
+    return markup("caution", tabs.known_ends(result, regulator, target)[2])

@@ -1,0 +1,200 @@
+"""Views: parts of a page that follow stages and settings. Each is built once, then updated."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import panel as pn
+from bokeh.models import Plot
+from holoviews.core.data import disable_pipeline
+
+from dynnetkit.explore._engine.cache import ABSENT, Cache
+from dynnetkit.explore._engine.frames import Canvas, Easel, Frame
+from dynnetkit.explore._engine.stages import Input, Settings, keys_of
+from dynnetkit.explore._widgets.controls import prompt
+from dynnetkit.explore._widgets.text import text_pane
+from dynnetkit.plot._style import holoviews_turn
+
+# The delay keeps a quick update from flickering.
+_STALE = {"transition": "opacity 0s 0.4s", "opacity": "0.3"}
+_CURRENT = {"transition": "none", "opacity": "1"}
+# Bokeh can miss that a longer text has taken room from the figures, and leave them overlapping.
+_REFIT_FIGURES = """setTimeout(() => {
+    for (const view of Bokeh.index.all_views())
+        if (view.model.type === "Plot" && view.canvas.bbox.height !== view.bbox.height)
+            view.compute_layout()
+}, 200)"""
+COMPACT = """
+.tabulator, .tabulator * { font-size: 12px !important; }
+.tabulator-cell, .tabulator-col-content { padding-inline: 4px !important; }
+"""
+_LOOK = {
+    "disabled": True,
+    "show_index": False,
+    "pagination": "local",
+    "page_size": 12,
+    "layout": "fit_data_stretch",
+    "theme": "simple",
+    "sizing_mode": "stretch_width",
+    "stylesheets": [COMPACT],
+}
+
+
+class View:
+    """Calls ``make`` with the values of ``inputs`` whenever they change.
+
+    This plain view shows nothing; it suits side effects, such as filling a menu.
+    """
+
+    pane: Any = None
+
+    def __init__(self, title: str, make: Callable[..., Any], *inputs: Input) -> None:
+        self.title, self.make, self.inputs = title, make, inputs
+        self.shown: tuple[Hashable, ...] | None = None  # the keys of the inputs on screen
+        self.sweep: Mapping[str, Sequence[float]] = {}
+        self._is_faded = False
+
+    def follows_directly(self, settings: Settings) -> bool:
+        """Whether ``settings`` change the view but none of its stages, so that it is cheap."""
+        if self.shown is None:
+            return False
+        keys = zip(self.inputs, self.shown, keys_of(self.inputs, settings), strict=True)
+        changed = [item for item, old, new in keys if old != new]
+        return bool(changed) and all(isinstance(item, str) for item in changed)
+
+    def prepare(self, arguments: list[Any], keys: Hashable, cache: Cache) -> Any:
+        """What ``show`` takes, from the inputs' values and their keys."""
+        return self.make(*arguments)
+
+    def show(self, content: Any) -> None:
+        """Put the prepared content on the page."""
+
+    def leave(self) -> None:
+        """The view's tab was closed."""
+
+    def fade(self, is_stale: bool) -> None:
+        """Mark the view as showing an older setting, or as current."""
+        if self.pane is not None and is_stale != self._is_faded:
+            self._is_faded = is_stale
+            self.pane.styles = self.pane.styles | (_STALE if is_stale else _CURRENT)
+
+    def __panel__(self) -> Any:
+        return self.pane
+
+
+class TextView(View):
+    """``make`` returns HTML from ``shell.text``."""
+
+    def __init__(
+        self, title: str, make: Callable[..., str], *inputs: Input, **options: Any
+    ) -> None:
+        super().__init__(title, make, *inputs)
+        self.pane = text_pane(**options)
+        self.pane.jscallback(text=_REFIT_FIGURES)
+
+    def show(self, content: str) -> None:
+        self.pane.object = content
+
+
+class FigureView(View):
+    """``make`` returns one HoloViews element or overlay, from its inputs alone.
+
+    It is fastest if the elements stay the same, so that only their data change. Options other
+    than titles, labels, limits, ticks and colour ranges must not depend on the inputs.
+    ``on_tap(x, y)`` hears clicks; for other events, ``on_build`` is given the Bokeh figure.
+    ``share`` is the figure's part of its row's width. ``title`` must be unique in the explorer.
+    ``sweep`` lists values of settings for which the figure is drawn in idle time.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        make: Callable[..., Any],
+        *inputs: Input,
+        on_tap: Callable[[float, float], None] | None = None,
+        on_build: Callable[[Plot], None] | None = None,
+        share: float = 1,
+        sweep: Mapping[str, Sequence[float]] | None = None,
+    ) -> None:
+        super().__init__(title, make, *inputs)
+        self.on_tap, self.on_build, self.sweep = on_tap, on_build, sweep or {}
+        self._canvas: Canvas | None = None
+        self._plot = pn.pane.Bokeh(sizing_mode="stretch_both", margin=0)
+        self.pane = pn.Column(
+            self._plot,
+            sizing_mode="stretch_both",
+            margin=(4, 0, 0, 4),
+            styles={"flex": f"{share} 1 0", "min-width": "270px", "min-height": "240px"},
+        )
+
+    def leave(self) -> None:
+        # Bokeh cannot show a figure again once its tab has been torn down.
+        self.shown = self._canvas = self._plot.object = None
+
+    def is_cached(self, keys: Hashable, cache: Cache) -> bool:
+        return cache.get(("frame", self.title, keys)) is not ABSENT
+
+    def prepare(self, arguments: list[Any], keys: Hashable, cache: Cache) -> Frame:
+        def draw() -> Frame:
+            easel = cache.compute(("easel", self.title), Easel)
+            with holoviews_turn, disable_pipeline():  # its record of each step takes time
+                return easel.draw(self.make(*arguments))
+
+        return cache.compute(("frame", self.title, keys), draw)
+
+    def show(self, content: Frame) -> None:
+        if self._canvas and self._canvas.fits(content):
+            self._canvas.show(content)
+            pn.io.push_notebook(self._plot)
+            return
+        self._canvas = Canvas(content)
+        self._canvas.figure.min_height = None  # Panel would add up those of all the tabs
+        if on_tap := self.on_tap:
+            self._canvas.figure.on_event("tap", lambda event: on_tap(event.x, event.y))
+        if self.on_build:
+            self.on_build(self._canvas.figure)
+        self._plot.object = self._canvas.figure
+
+
+def in_words(name: str) -> str:
+    """A variable's name as a column's title."""
+    return name.replace("_", " ").capitalize()
+
+
+class TableView(View):
+    """``make`` returns a DataFrame whose column names are the kit's own, never the user's.
+
+    ``on_click(row)`` hears clicks. ``options`` are those of Panel's Tabulator.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        make: Callable[..., pd.DataFrame],
+        *inputs: Input,
+        on_click: Callable[[pd.Series], None] | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(title, make, *inputs)
+        self._on_click, self._options = on_click, _LOOK | options
+        self.table: Any = None
+        self.pane = pn.Column(sizing_mode=self._options["sizing_mode"])
+
+    def show(self, content: pd.DataFrame) -> None:
+        rounded = content.reset_index(drop=True)
+        for name in content.select_dtypes("float"):
+            rounded[name] = [float(f"{value:.3g}") for value in content[name]]
+        # A Tabulator breaks if its columns change while the browser is still building it.
+        if self.table is not None and self.table.value.columns.equals(rounded.columns):
+            self.table.param.update(value=rounded, page=1)
+        else:
+            self.table = self._build(rounded)
+            self.pane.objects = [self.table]
+
+    def _build(self, content: pd.DataFrame) -> Any:
+        # Tabulator's default for numbers has fixed decimals, which would show a small p as 0.
+        plain = dict.fromkeys(content.columns, "plaintext")
+        table = prompt(pn.widgets.Tabulator(content, formatters=plain, **self._options))
+        if on_click := self._on_click:
+            table.on_click(lambda event: on_click(table.value.iloc[event.row]))
+        return table

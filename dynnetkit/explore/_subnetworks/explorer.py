@@ -1,0 +1,217 @@
+"""The subnetwork explorer's controls, views and the links between them."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import Any
+
+import networkx as nx
+import param
+import xarray as xr
+
+from dynnetkit import plot, simulate
+from dynnetkit.core.data import check_expression
+from dynnetkit.core.matching import GeneSets, check_sets
+from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.explorer import Explorer, Tab
+from dynnetkit.explore._engine.stages import Settings
+from dynnetkit.explore._engine.views import FigureView, TextView, View
+from dynnetkit.explore._enrichment_tab import enrichment_tab
+from dynnetkit.explore._subnetworks.editor import Editor
+from dynnetkit.explore._subnetworks.edits import FROZEN, freeze, ticked
+from dynnetkit.explore._subnetworks.stages import SubnetworkStages, class_names, ranked_table
+from dynnetkit.explore._subnetworks.widgets import CheckTable, Items
+from dynnetkit.explore._widgets.controls import Menu, control, heading
+from dynnetkit.explore._widgets.text import call_code, caption, headline, markup
+from dynnetkit.subnetworks._active.search import SEARCHES
+
+_METHODS = {
+    "iCOSSY": "icossy",
+    "COSSY (original)": "cossy",
+    "Active, greedy": "greedy",
+    "Active, annealing": "annealing",
+}
+_NORMALIZATIONS = {
+    "As in the method": "usual",
+    "Fuzzy rank": "fuzzy",
+    "Quantile and z": "quantile",
+    "None": "none",
+}
+_TESTS = {"As in the method": "usual", "Welch's t": "welch", "Median and IQR": "iqr"}
+
+
+def subnetworks(
+    expr: xr.DataArray,
+    network: nx.Graph | GeneSets,
+    phenotype: str = "phenotype",
+    gene_sets: GeneSets | None = None,
+    **settings: Any,
+) -> "SubnetworkExplorer":
+    """Rank the subnetworks that tell classes apart, then stitch, edit and download them.
+
+    ``settings`` are starting values for the controls: ``method`` ("icossy", "cossy", or "greedy"
+    and "annealing" for active subnetworks), ``classes``, ``normalization``, ``test``, ``top``,
+    ``permutations``, ``chosen`` (the names to tick), ``stitch`` and ``min_change``.
+
+    ``explorer.result`` is the ranking, ``explorer.graph`` is the edited network, and
+    ``explorer.open(graph)`` shows one that was saved. ``gene_sets`` are tested for enrichment.
+    """
+    return SubnetworkExplorer(expr, network, phenotype, gene_sets, **settings)
+
+
+class SubnetworkExplorer(Explorer):
+    """See ``subnetworks``."""
+
+    title = "Context-specific subnetworks"
+    question = "Which parts of a network tell my classes of samples apart?"
+
+    method = param.Selector(objects=_METHODS, doc="COSSY ranks parts; active grows them.")
+    phenotype = param.String("phenotype", doc="The annotation that gives the classes.")
+    classes = Items(None, [str], doc="Red genes are higher in the first named.")
+    normalization = param.Selector(
+        objects=_NORMALIZATIONS, label="Normalisation", doc="COSSY only. Fuzzy ranks tame outliers."
+    )
+    test = param.Selector(objects=_TESTS, doc="COSSY only. Picks five representatives.")
+    top = param.Integer(
+        15, bounds=(1, 50), label="Subnetworks", doc="How many are listed and vote."
+    )
+    permutations = param.Integer(199, bounds=(0, 999), doc="Shuffled runs behind the p-values.")
+    stitch = param.Boolean(False, doc="Join the ticked ones through the network.")
+    min_change = param.Number(
+        0,
+        bounds=(0, 3),
+        step=0.1,
+        label="Least log fold change",
+        doc="Hides genes that change less.",
+    )
+    chosen = Items(None, [str], doc="The ticked subnetworks; by default the first.")
+    added = Items((), [str], doc="Genes added from the whole network.")
+    removed = Items((), [str], doc="Genes taken out of the figure.")
+    moved = Items((), [(str, float, float)], doc="(gene, x, y) for each gene that was dragged.")
+    opened = Items(None, FROZEN, doc="A saved network, shown in place of the ticked subnetworks.")
+
+    def __init__(
+        self,
+        expr: xr.DataArray,
+        network: nx.Graph | GeneSets,
+        phenotype: str = "phenotype",
+        gene_sets: GeneSets | None = None,
+        cache: Cache | None = None,
+        **settings: Any,
+    ) -> None:
+        self.expr = expr = check_expression(expr)
+        self.network = network if isinstance(network, nx.Graph) else check_sets(network)
+        self._class_names = class_names(expr)
+        if phenotype == "phenotype" and phenotype not in expr.coords:
+            phenotype = next(iter(self._class_names), phenotype)
+        self.analysis = stages = SubnetworkStages(expr, self.network, lambda: self.executor)
+        if stages.uses_p_values(phenotype):
+            settings = {"method": "greedy", "top": 5} | settings
+        super().__init__(caption(expr), cache, phenotype=phenotype, **settings)
+
+        phenotypes, self._classes = Menu(self.param["phenotype"]), Menu(self.param["classes"])
+        phenotypes.offer({name: name for name in (phenotype, *self._class_names)})
+        self._offer_classes(self.classes)
+        self.param.watch(lambda _: self._offer_classes(None), "phenotype")
+        self.editor = editor = Editor(self)
+        self.table = CheckTable("Ranking", ranked_table, stages.result, on_tick=self._tick)
+        ticks = View("Ticks", self._show_ticks, stages.result, "chosen", "opened")
+        self.arrange(
+            result=stages.result,
+            controls=[
+                heading("Ranking"),
+                control(self.param["method"]),
+                *[phenotypes] * (len(phenotypes.options) > 1),
+                self._classes,
+                *(control(self.param[name]) for name in ("normalization", "test", "top")),
+                *editor.controls(),
+            ],
+            header=[TextView("Finding", headline, stages.result), ticks, editor.follower],
+            tabs=[
+                Tab("Subnetworks", [[self.table, editor.figure], editor.tools]),
+                self._evidence_tab(),
+                self._classifier_tab(),
+                enrichment_tab(stages.genes, gene_sets, expr),
+            ],
+        )
+
+    @classmethod
+    def example(cls) -> dict[str, Any]:
+        expr, network = simulate.subnetworks()
+        communities = expr["gene"].to_series().groupby(expr["community"].values)
+        sets = {f"Community {number}": genes.tolist() for number, genes in communities}
+        return {"expr": expr, "network": network, "gene_sets": sets}
+
+    @property
+    def graph(self) -> nx.Graph:
+        """The network on screen, with each node's place as ``x`` and ``y``."""
+        return self.value(self.analysis.graph).copy()
+
+    def open(self, graph: nx.Graph) -> None:
+        """Show a network that was saved, coloured by the present result, to edit it further."""
+        self.param.update(opened=freeze(graph), added=(), removed=(), moved=(), min_change=0)
+
+    def selection(self) -> list[str]:
+        return self.value(self.analysis.genes)
+
+    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
+        return {"Edited network": lambda: self.graph}
+
+    def ahead(self, settings: Settings) -> Iterator[Settings]:
+        yield {"stitch": not self.stitch}
+
+    def code(self) -> str:
+        data, function, options = "expr", "cossy", {"method": self.method}
+        if self.method in SEARCHES:
+            function, options = "active", {"search": self.method}
+        else:
+            chosen = {"normalization": self.normalization, "test": self.test}
+            options |= {name: value for name, value in chosen.items() if value != "usual"}
+        if not self.analysis.uses_p_values(self.phenotype):
+            options |= {"phenotype": self.phenotype, "classes": self.classes}
+        elif self.classes:
+            data = f"expr.isel(sample=expr.sample.astype(str).isin({self.classes!r}))"
+        options |= {"top": self.top, "permutations": self.permutations}
+        code = call_code(f"subnetworks.{function}", [data, "network"], options)
+        if self.chosen and isinstance(self.network, nx.Graph):
+            names = ticked(self.value(self.result_stage), self.chosen)
+            apart = "" if self.stitch else ", max_length=0"
+            code += f"graph = dnk.subnetworks.stitch(result, network, {names!r}{apart})\n"
+        return code
+
+    def _evidence_tab(self) -> Tab:
+        heatmap = FigureView(
+            "Representatives",
+            lambda result, chosen: plot.representative_heatmap(
+                result, self.expr, ticked(result, chosen)
+            ),
+            self.analysis.result,
+            "chosen",
+            share=1.2,
+        )
+        chance = FigureView("Against chance", plot.subnetwork_significance, self.analysis.result)
+        return Tab("Evidence", [[heatmap, chance]])
+
+    def _classifier_tab(self) -> Tab:
+        accuracy = self.analysis.accuracy
+        text = TextView("Accuracy", lambda result: markup("label", result.finding), accuracy)
+        return Tab("Classifier", [[text], [FigureView("Votes", plot.class_votes, accuracy)]])
+
+    def _offer_classes(self, wanted: tuple[str, ...] | None) -> None:
+        names = self._class_names.get(self.phenotype, [])
+        options: dict[str, tuple[str, ...] | None] = {"All": None}
+        if self.analysis.uses_p_values(self.phenotype):
+            options |= {name: (name,) for name in self.expr["sample"].values.astype(str).tolist()}
+        elif len(names) == 2:
+            options = {f"{names[1]} against {names[0]}": None}
+            options[f"{names[0]} against {names[1]}"] = names[1], names[0]
+        else:
+            options |= {f"{b} against {a}": (a, b) for a, b in combinations(names, 2)}
+        if wanted not in options.values():
+            options[", ".join(map(str, wanted or ()))] = wanted
+        self._classes.offer(options)
+
+    def _tick(self, names: tuple[str, ...]) -> None:
+        self.param.update(chosen=names, moved=(), opened=None)
+
+    def _show_ticks(self, result: xr.Dataset, chosen: tuple | None, opened: tuple | None) -> None:
+        self.table.tick([] if opened else ticked(result, chosen))

@@ -1,0 +1,268 @@
+"""The tipping-point explorer's controls, views and the links between them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import param
+import xarray as xr
+
+from dynnetkit import plot, simulate
+from dynnetkit.core.data import check_timecourse, find_gene
+from dynnetkit.core.errors import check_choice
+from dynnetkit.core.matching import GeneSets
+from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.explorer import Explorer, Tab
+from dynnetkit.explore._engine.stages import Stage
+from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
+from dynnetkit.explore._enrichment_tab import enrichment_tab
+from dynnetkit.explore._tipping.stages import (
+    METHODS,
+    SETTINGS,
+    TippingStages,
+    call,
+    existing,
+    turnover_table,
+)
+from dynnetkit.explore._widgets import controls
+from dynnetkit.explore._widgets.text import call_code, caption, headline, markup, text_pane
+from dynnetkit.plot._layout import node_at
+from dynnetkit.plot._tipping.networks import PERIODS
+from dynnetkit.tipping._arms import FEWEST_REPLICATES, groups, time_names
+from dynnetkit.tipping._iscore.differential_network import BASELINES
+from dynnetkit.tipping._top_genes import differential_network, ranked_genes, time_position
+
+_KEY = (
+    "Nodes grow with their SD; red is above the gene's own mean, blue below. "
+    "Edges are orange for r > 0.5 and blue for r < −0.5."
+)
+_CONTROL_NAMES = {"control", "ctrl", "mock", "sham", "untreated", "vehicle", "placebo", "air"}
+
+
+def tipping(
+    course: xr.DataArray,
+    network: nx.Graph | None = None,
+    control: str | None = None,
+    gene_sets: GeneSets | None = None,
+    **settings: Any,
+) -> "TippingExplorer":
+    """Explore a time course for a tipping point, with the candidate time on a slider.
+
+    ``control`` names the control arm; by default it is a group with a name such as "control" or
+    "mock". ``settings`` are starting values for the controls: ``method`` ("iscore", "dnb", "ic" or
+    "landscape"), ``time`` (by default the peak), ``case``, ``alpha``, ``switch_prior``,
+    ``baseline`` and ``gene``. ``explorer.result`` is the result of ``dnk.tipping`` on screen.
+    """
+    return TippingExplorer(course, network, control, gene_sets, **settings)
+
+
+class TippingExplorer(Explorer):
+    """See ``tipping``."""
+
+    title = "Tipping points"
+    question = "When is the system about to change state, and which genes give the warning?"
+
+    time = param.Number(None, label="Candidate", doc="Drag, play, or click a curve.")
+    method = param.Selector(objects=list(METHODS.values()), doc="Landscape suits single samples.")
+    alpha = param.Number(
+        0.05, bounds=(0.005, 0.2), step=0.005, doc="The level at which a node or edge changes."
+    )
+    switch_prior = param.Number(
+        0.1, bounds=(0.01, 0.5), step=0.01, doc="I-score: the chance to leave normal."
+    )
+    baseline = param.Selector(objects=list(BASELINES), doc="I-score: the times to compare with.")
+    control = param.Parameter("", label="Control arm", doc="Picks centre genes; scored alongside.")
+    case = param.Parameter("", label="Case arm", doc="The group to analyse.")
+    gene = param.String(label="Find a gene", doc="An id or symbol, or click a node or a row.")
+
+    def __init__(
+        self,
+        course: xr.DataArray,
+        network: nx.Graph | None = None,
+        control: str | None = None,
+        gene_sets: GeneSets | None = None,
+        cache: Cache | None = None,
+        **settings: Any,
+    ) -> None:
+        self.course = course = check_timecourse(course)
+        super().__init__(caption(course), cache, **starting_settings(course, control, settings))
+        self.analysis = stages = TippingStages(course, network, lambda: self.executor)
+        self._times = course["time"].values.astype(float).tolist()
+        self._player, self._peak = controls.Player(self.param["time"]), None
+        methods = controls.Menu(self.param["method"])
+        methods.offer(METHODS)
+
+        self.arrange(
+            result=stages.result,
+            controls=[
+                controls.heading("Look closer"),
+                self._player,
+                controls.control(self.param["gene"]),
+                controls.heading("Score"),
+                methods,
+                *(controls.control(self.param[name]) for name in SETTINGS[3:]),
+                *self._arm_menus(),
+            ],
+            header=[
+                View("Candidate times", self._list_times, stages.result),
+                TextView("Finding", headline, stages.result),
+                TextView("Gene", _locate, stages.result, "gene", margin=(0, 10)),
+            ],
+            tabs=[
+                self._curves_tab(),
+                self._genes_tab(),
+                self._local_tab(),
+                self._evidence_tab(),
+                enrichment_tab(stages.genes, gene_sets, course),
+            ],
+        )
+
+    @classmethod
+    def example(cls) -> dict[str, Any]:
+        course, network = simulate.tipping_course(control=True)
+        sets = simulate.module_gene_sets(course)
+        return {"course": course, "network": network, "control": "control", "gene_sets": sets}
+
+    def selection(self) -> list[str]:
+        return self.value(self.analysis.genes)
+
+    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
+        def network(stage: Stage, unchanged: bool) -> nx.Graph:
+            time = existing(self.value(self.analysis.result), self.time)
+            return differential_network(self.value(stage), time=time, unchanged=unchanged)
+
+        return {
+            "Differential network": partial(network, self.analysis.wiring, False),
+            "Local network": partial(network, self.analysis.local, True),
+        }
+
+    def code(self) -> str:
+        name, options = call(*(getattr(self, setting) for setting in SETTINGS))
+        has_network = name != "dnb" and self.analysis.network is not None
+        return call_code(f"tipping.{name}", ["course", *["network"] * has_network], options)
+
+    def _arm_menus(self) -> list[Any]:
+        arms = {str(name): name for name in groups(self.course)}
+        if len(arms) < 2:
+            return []
+        control, case = (controls.Menu(self.param[name]) for name in ("control", "case"))
+
+        def list_cases(*_: object) -> None:
+            case.offer({label: name for label, name in arms.items() if name != self.control})
+
+        control.offer({"(none)": ""} | arms)
+        list_cases()
+        self.param.watch(list_cases, "control")
+        return [controls.heading("Arms"), control, case]
+
+    def _at_time(self, title: str, figure: Any, *inputs: Stage, **options: Any) -> FigureView:
+        """A view of ``figure(*values, time=...)``. The values are the result's, by default."""
+
+        def make(result: xr.Dataset, time: float | None, *values: Any) -> Any:
+            return figure(*values or [result], time=existing(result, time))
+
+        options["sweep"] = {"time": self._times}
+        return FigureView(title, make, self.analysis.result, "time", *inputs, **options)
+
+    def _curves_tab(self) -> Tab:
+        curves = self._at_time("Candidate curves", plot.tipping_curves, on_tap=self._tap_time)
+        network = self._at_time(
+            "Differential network",
+            lambda drawn, time: plot.tipping_network(drawn[0], time=time, places=drawn[1]),
+            self.analysis.map,
+            on_tap=self._tap_node,
+        )
+        return Tab("Curves and network", [[curves, network]])
+
+    def _genes_tab(self) -> Tab:
+        heatmap = self._at_time("Local scores", plot.tipping_heatmap, on_tap=self._tap_row)
+        table = TableView(
+            "Turnover",
+            turnover_table,
+            self.analysis.turnover,
+            on_click=lambda row: self.param.update(gene=row["Centre"] if row["Nodes"] else ""),
+        )
+        finding = TextView(
+            "Turnover finding", lambda found: markup("note", found.finding), self.analysis.turnover
+        )
+        return Tab("Genes and turnover", [[heatmap, table], [finding]])
+
+    def _local_tab(self) -> Tab:
+        def local(period: str, part: xr.Dataset, time: float) -> Any:
+            centre = part["gene"].values[0]
+            return plot.tipping_local_network(part, centre, time=time, period=period)
+
+        sides = [
+            self._at_time(f"Local network {period}", partial(local, period), self.analysis.local)
+            for period in PERIODS
+        ]
+        return Tab("Local network", [sides, [text_pane(markup("note", _KEY))]])
+
+    def _evidence_tab(self) -> Tab:
+        views = [
+            self._at_time("Shuffles", plot.tipping_null),
+            self._at_time("Replicates", plot.tipping_influence),
+        ]
+        parts = FigureView("Parts", plot.tipping_parts, self.analysis.result, on_tap=self._tap_time)
+        return Tab("Is it real?", [views, [parts]])
+
+    def _list_times(self, result: xr.Dataset) -> None:
+        """Offer the scored times. The slider follows the peak until the user moves it."""
+        scored = ~np.isnan(result["score"].values)
+        times = dict(
+            zip(
+                time_names(result)[scored].tolist(),
+                result["time"].values[scored].tolist(),
+                strict=True,
+            )
+        )
+        keeps_place = self.time in times.values() and self.time != self._peak
+        self._peak = result["peak_time"].item()
+        self.time = self.time if keeps_place else self._peak
+        self._player.offer(times)
+
+    def _tap_time(self, x: float, y: float) -> None:
+        time = np.take(self.value(self.analysis.result)["time"].values, round(x), mode="clip")
+        if time in self._player.options.values():
+            self.time = float(time)
+
+    def _tap_node(self, x: float, y: float) -> None:
+        _, places = self.value(self.analysis.map)
+        if (gene := node_at(places, x, y)) is not None:
+            self.gene = str(gene)
+
+    def _tap_row(self, x: float, y: float) -> None:
+        result = self.value(self.analysis.result)
+        ranked = ranked_genes(result, time_position(result, existing(result, self.time)))
+        if 0 <= -round(y) < len(ranked):
+            self.gene = str(result["gene"].values[ranked[-round(y)]])
+
+
+def _locate(result: xr.Dataset, query: str) -> str:
+    if not query.strip():
+        return ""
+    if (position := find_gene(result, query)) is None:
+        return markup("caution", f"No gene is called {query}.")
+    score = result["local_score"].values[position, time_position(result, None)]
+    said = "is no centre" if np.isnan(score) else f"has a local score of {score:.2g} at the peak"
+    return markup("note", f"{query} {said}. The tab “Local network” shows its neighbours.")
+
+
+def starting_settings(
+    course: xr.DataArray, control: str | None, settings: dict[str, Any]
+) -> dict[str, Any]:
+    """Choose the arms, and a method that the replicates allow, where the caller has not."""
+    arms = groups(course)
+    if control is None:
+        usual = [name for name in arms if str(name).lower() in _CONTROL_NAMES]
+        control = usual[0] if usual and len(arms) > 1 else ""
+    check_choice("control", control, ["", *arms])
+    cases = [name for name in arms if name != control and len(arms) > 1]
+    case = settings.get("case", next(iter(cases), ""))
+    check_choice("case", case, ["", *arms])
+    own = course if case == "" else course.isel(sample=course["group"].values == case)
+    replicates = np.median(own.notnull().any("gene").sum("sample"))
+    method = "iscore" if replicates >= FEWEST_REPLICATES else "landscape"
+    return {"method": method, "control": control, "case": case} | settings

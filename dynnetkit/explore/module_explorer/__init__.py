@@ -1,1 +1,0 @@
-"""The co-expression explorer."""

@@ -1,1 +1,0 @@
-"""What all explorers are built from: stages, their scheduler, views, controls and the page."""

@@ -1,1 +1,0 @@
-"""The tipping-point explorer."""

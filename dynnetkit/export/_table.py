@@ -1,0 +1,120 @@
+"""Tables as CSV, TSV and Excel, in which a name can never become a formula."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+import xarray as xr
+
+from dynnetkit.core.errors import InputError, check_choice, some
+from dynnetkit.core.results import cautions, parameters
+from dynnetkit.io.safe_writing import PathLike, replacing
+from dynnetkit.io.tables.rows import protected
+
+FORMATS = ("csv", "xlsx", "tsv")
+Tabular: TypeAlias = pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset
+_MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of an Excel sheet
+
+
+def table(data: Tabular, path: PathLike) -> None:
+    """Write a DataFrame, an array or a result as .csv, .tsv or .xlsx.
+
+    A result becomes a workbook: one sheet about it, and one for each set of dims. A CSV file
+    holds one table, so choose variables with the same dims, as in ``result[["label", "color"]]``.
+
+    Spreadsheets run text that starts with ``=``, ``+``, ``-`` or ``@``. In Excel files such cells
+    are typed as text; in CSV and TSV they get an apostrophe in front.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table(pd.DataFrame({"gene": ["=A1"], "r": [-0.5]}), f"{folder}/genes.csv")
+    ...     Path(folder, "genes.csv").read_text("utf-8-sig").split()
+    ['gene,r', "'=A1,-0.5"]
+    """
+    kind = Path(path).suffix.lower().lstrip(".")
+    check_choice("The file's ending", kind, FORMATS)
+    sheets = _sheets(data)
+    if kind != "xlsx" and len(sheets) > 1:
+        raise InputError(
+            f"This result has {len(sheets)} tables ({some(sheets)}). Write it as .xlsx, or "
+            'choose variables with the same dims, as in result[["label", "color"]].'
+        )
+    with replacing(path) as draft:
+        if kind == "xlsx":
+            _write_workbook(_about(data) | sheets, draft)
+        else:
+            _write_text(*sheets.values(), path=draft, separator="," if kind == "csv" else "\t")
+
+
+def _sheets(data: Tabular) -> dict[str, pd.DataFrame]:
+    if isinstance(data, pd.DataFrame | pd.Series):
+        frame = pd.DataFrame(data)
+        is_labelled = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
+        return {"table": frame.reset_index(allow_duplicates=True) if is_labelled else frame}
+    if isinstance(data, xr.DataArray):
+        data = data.reset_coords(drop=True).to_dataset(
+            name="value" if data.name in data.dims else data.name or "value"
+        )
+    if not isinstance(data, xr.Dataset) or not data.data_vars:
+        raise InputError(f"Give a DataFrame, an array or a result, not a {type(data).__name__}.")
+    groups: dict[tuple[Hashable, ...], list[Hashable]] = {}
+    for name, variable in data.data_vars.items():
+        groups.setdefault(variable.dims, []).append(name)
+    return {
+        " by ".join(map(str, dims)) or "values": _frame(data[names], dims)
+        for dims, names in groups.items()
+    }
+
+
+def _frame(part: xr.Dataset, dims: tuple[Hashable, ...]) -> pd.DataFrame:
+    """One row for each combination of ``dims``, except that a lone matrix stays a matrix."""
+    if not dims:
+        return pd.DataFrame([{name: value.item() for name, value in part.data_vars.items()}])
+    if len(dims) == 2 and len(part.data_vars) == 1 and part.sizes[dims[1]] < _MOST_COLUMNS:
+        (matrix,) = part.data_vars.values()
+        return pd.DataFrame(matrix.to_pandas()).reset_index(allow_duplicates=True)
+    return (
+        (part if len(dims) == 1 else part.reset_coords(drop=True)).to_dataframe(dims).reset_index()
+    )
+
+
+def _about(data: Tabular) -> dict[str, pd.DataFrame]:
+    if not isinstance(data, xr.Dataset) or "method" not in data.attrs:
+        return {}
+    rows = [(name, data.attrs.get(name)) for name in ("method", "finding", "source", "seed")]
+    rows += [("caution", caution) for caution in cautions(data)]
+    rows += parameters(data).items()
+    return {"about": pd.DataFrame([(a, str(b)) for a, b in rows], columns=["name", "value"])}
+
+
+def _write_text(frame: pd.DataFrame, *, path: Path, separator: str) -> None:
+    safe = pd.DataFrame(
+        {
+            place: column if pd.api.types.is_numeric_dtype(column) else column.map(_inert)
+            for place, (_, column) in enumerate(frame.items())
+        }
+    )
+    header = [str(_inert(name)) for name in frame.columns]
+    # Excel takes a file for UTF-8 only if it starts with the byte order mark.
+    safe.to_csv(path, sep=separator, header=header, index=False, encoding="utf-8-sig")
+
+
+def _inert(cell: Any) -> Any:
+    return protected(cell) if isinstance(cell, str) else cell
+
+
+def _write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
+    for name, frame in sheets.items():
+        if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
+            raise InputError(f"The table {name!r} is too large for Excel. Write it as .csv.")
+    with pd.ExcelWriter(path, "xlsxwriter") as book:
+        for name, frame in sheets.items():
+            sheet = book.book.add_worksheet(name[:31])
+            # By default, text that looks like a formula or a link would become one.
+            sheet.add_write_handler(str, _write_string)
+            frame.to_excel(book, sheet_name=name[:31], index=False, freeze_panes=(1, 0))
+
+
+def _write_string(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
+    return sheet.write_string(row, column, text, *style) if text else None

@@ -1,0 +1,80 @@
+"""Figures of one module."""
+
+import holoviews as hv
+import networkx as nx
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._wgcna.colors import color_values
+from dynnetkit.coexpression._wgcna.labels import module_label
+from dynnetkit.core.data import check_expression, gene_names, select
+from dynnetkit.core.errors import check_number
+from dynnetkit.core.stats.scaling import standardize
+from dynnetkit.plot._coexpression.marks import NO_MODULE
+from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._style import DIVERGING, GREY, INK, VERMILION, Figure, shorten, styled
+
+
+def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
+    """``coexpression.hub_network`` in two columns that bow outward, the strongest hubs on top.
+
+    The weakest edges, a share ``hide`` of all, are left out; the genes stay where they are.
+    """
+    check_number("hide", hide, 0, 1)
+    threshold = np.quantile([abs(r) for *_, r in graph.edges(data="correlation")] or [0], hide)
+    rank = np.arange(len(graph))
+    side = np.where(rank % 2, 1, -1)
+    y = 1 - (2 * (rank // 2) + 1) / max(-(-len(graph) // 2), 1)
+    x = side * np.sqrt(1 - 0.95 * y**2)
+    place = dict(zip(graph, zip(x, y, strict=True), strict=True))
+
+    edges = [
+        (*place[a], *place[b], VERMILION if r < 0 else GREY, 0.3 + 1.5 * r**4)
+        for a, b, r in graph.edges(data="correlation")
+        if abs(r) >= threshold
+    ]
+    lines = hv.Segments(edges, ["x", "y", "x1", "y1"], ["ink", "width"])
+    names = np.array([name for _, name in graph.nodes(data="name")], str)
+    within = np.array([k for _, k in graph.nodes(data="k_within")])
+    size = 6 + 8 * (within / (within.max(initial=0) or 1)) ** 2
+    fill = color_values(np.full(len(graph), graph.graph.get("label", 0)))
+    nodes = hv.Points((x, y, names, within, size, fill), ["x", "y"], ["Gene", "k", "size", "fill"])
+    figure = lines.opts(color="ink", line_width="width", alpha=0.55) * nodes.opts(
+        color="fill", line_color=INK, size="size", hover_tooltips=["Gene", ("k within", "@k")]
+    )
+    text, align = [shorten(name, 14) for name in names], np.where(side > 0, "left", "right")
+    labels = hv.Labels((x + 0.1 * side, y, text, align), ["x", "y"], ["text", "align"])
+    figure *= labels.opts(text_align="align", text_font_size="8pt", text_color=INK)
+    title = f"Hubs of {graph.graph['module']}: |r| ≥ {threshold:.2f}, red if r < 0" if graph else ""
+    return styled(
+        figure,
+        title or NO_MODULE,
+        xaxis=None,
+        yaxis=None,
+        xlim=(-2.1, 2.1),
+        ylim=(-1.05, 1.05),
+    )
+
+
+def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str | None) -> Figure:
+    """A module's standardised genes by falling kME, over the samples by rising eigengene."""
+    shown, title = check_expression(expr)[:0, :0], NO_MODULE
+    if module is not None:
+        one = result.sel(module=module_label(result, module))
+        genes = np.flatnonzero(one["label"].values == one["module"].item())
+        one = one.isel(
+            gene=genes[np.argsort(-one["kme"].values[genes])],
+            sample=np.argsort(one["eigengene"].values),
+        )
+        shown = select(select(check_expression(expr), one, "gene"), one, "sample")
+        title = f"Expression of {one['module_color'].item()} ({len(genes):,} genes)"
+    z = shown.values
+    if z.size:
+        z = np.where(np.isnan(z), np.nan, standardize(z) * np.sqrt(z.shape[1] - 1))
+    return styled(
+        image(z, "z-score", cmap=DIVERGING, clim=(-3, 3)),
+        title,
+        xlabel="Samples, by rising eigengene",
+        ylabel="Genes, by falling kME",
+        **named_axes(gene_names(shown), shown["sample"].values, most=24),
+    )

@@ -1,0 +1,95 @@
+"""Figures that set two data sets side by side."""
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from dynnetkit.coexpression._preservation.zsummary import STRONG, WEAK
+from dynnetkit.coexpression._wgcna.colors import color_values
+from dynnetkit.core.data import gene_names
+from dynnetkit.core.errors import check_choice
+from dynnetkit.core.results import check_result
+from dynnetkit.core.stats.significance import FDR
+from dynnetkit.plot._coexpression.marks import (
+    NO_MODULE,
+    XY,
+    guide,
+    module_axis,
+    module_bars,
+    top_of,
+)
+from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._style import GREY, INK, LIGHT, SEQUENTIAL, VERMILION, Figure, styled
+
+_MOST_NUMBERED_MODULES = 10
+
+
+def module_preservation(table: xr.Dataset, measure: str = "z_summary") -> Figure:
+    """Each module's "z_summary" with the marks 2 and 10, or its "median_rank" against its size."""
+    check_result(table, "coexpression.module_preservation")
+    check_choice("measure", measure, ("z_summary", "median_rank"))
+    values, sizes = table[measure].values, table["genes_compared"].values
+    if measure == "z_summary":
+        tips = {"Zsummary": values, "Genes": sizes, "FDR": table["fdr"].values}
+        return styled(
+            module_bars(table, values, tips) * guide(WEAK) * guide(STRONG),
+            f"Preservation (weak {WEAK}, strong {STRONG})" if len(values) else NO_MODULE,
+            ylabel="Zsummary",
+            ylim=(-top_of(-values, 0), top_of(values, STRONG)),
+            **module_axis(table),
+        )
+    looks = table["module_color"].values, color_values(table["module"].values)
+    points = hv.Points((sizes, values, *looks), XY, ["Module", "fill"])
+    return styled(
+        points.opts(color="fill", size=11, line_color=GREY, hover_tooltips=["Module"]),
+        "Median rank (1 is best preserved)" if len(values) else NO_MODULE,
+        xlabel="Genes in the module",
+        ylabel="Median rank",
+        xlim=(0, top_of(sizes, 1)),
+        ylim=(len(values) + 0.7, 0.3),
+    )
+
+
+def module_overlap(table: xr.Dataset) -> Figure:
+    """``coexpression.module_overlap``: shared genes, numbered where they pass the FDR."""
+    check_result(table, "coexpression.module_overlap")
+    shared, jaccard, fdr = (table[name].values for name in ("shared", "jaccard", "fdr"))
+    ours, theirs = table["module_color"].values, table["other_color"].values
+    cells = image(jaccard, "Jaccard index", cmap=SEQUENTIAL, clim=(0, 1))
+    rows, columns = np.indices(shared.shape).reshape(2, -1)
+    numbered = max(shared.shape) <= _MOST_NUMBERED_MODULES
+    text = np.where(fdr <= FDR, shared.astype(str) if numbered else "·", "").ravel()
+    ink = np.where(jaccard > 0.6, "#FFFFFF", INK).ravel()
+    marks = hv.Labels((columns, -rows, text, ink), cells.kdims, ["text", "ink"])
+    names = ["First", "Second", "Genes", "FDR"]
+    tips = (ours[rows], theirs[columns], shared.ravel(), fdr.ravel())
+    return styled(
+        cells
+        * marks.opts(text_color="ink", text_font_size="7pt")
+        * hv.Points((columns, -rows, *tips), cells.kdims, names).opts(
+            alpha=0, size=10, hover_tooltips=names
+        ),
+        f"Shared genes (marked: FDR ≤ {FDR:g})",
+        xlabel="Second data set",
+        ylabel="First data set",
+        **named_axes(ours, theirs, most=20),
+    )
+
+
+def differential_connectivity(table: xr.Dataset) -> Figure:
+    """Each gene's scaled connectivity in the two data sets, coloured if it passes the FDR."""
+    check_result(table, "coexpression.differential_connectivity")
+    passing = table["fdr"].values <= FDR
+    order = np.argsort(passing, kind="stable")
+    fill = np.where(passing, VERMILION, LIGHT)
+    columns = (*table["connectivity"].values, gene_names(table), table["fdr"].values, fill)
+    points = hv.Points(tuple(column[order] for column in columns), XY, ["Gene", "FDR", "fill"])
+    return styled(
+        points.opts(color="fill", size=4, hover_tooltips=["Gene", "FDR"])
+        * hv.Curve(([0, 1], [0, 1]), *XY).opts(color=GREY, line_dash="dashed", line_width=1),
+        f"Connectivity: {passing.sum():,} differ (red, FDR ≤ {FDR:g})",
+        xlabel="k / max k, first data set",
+        ylabel="k / max k, second data set",
+        xlim=(-0.03, 1.03),
+        ylim=(-0.03, 1.03),
+    )

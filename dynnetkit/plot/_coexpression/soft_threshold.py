@@ -1,0 +1,115 @@
+"""Figures of a scan of powers or of hard thresholds.
+
+Each marks ``power`` or ``threshold``, whichever the scan has; by default the suggested one.
+"""
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from dynnetkit.core.errors import InputError, check_choice
+from dynnetkit.core.results import check_result, parameters
+from dynnetkit.plot._coexpression.marks import guide
+from dynnetkit.plot._style import BLUE, GREEN, ORANGE, VERMILION, Figure, styled
+
+_AXES = {"power": "Soft-threshold power", "threshold": "Hard threshold"}
+
+
+def scale_free_fit(
+    scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
+) -> Figure:
+    """Signed R² along the scan, with the target as a dashed line."""
+    chosen = _at(scan, power, threshold)
+    return styled(
+        _along_scan(scan, chosen, "r_squared") * guide(parameters(scan)["target_fit"]),
+        f"Scale-free fit: R² = {chosen['r_squared'].item():.2f}",
+        ylabel="Signed R²",
+        ylim=(min(0, scan["r_squared"].values.min()) - 0.05, 1.05),
+    )
+
+
+def fit_indices(
+    scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
+) -> Figure:
+    """``scale_free_fit`` beside the two more lenient fits, truncated and log-log."""
+    chosen, axis = _at(scan, power, threshold), _axis(scan)
+    fits = {
+        "Truncated": ("truncated_r_squared", GREEN),
+        "Log-log": ("log_log_r_squared", ORANGE),
+    }
+    curves = [
+        hv.Curve((scan[axis.name].values, scan[name].values), axis, "r_squared", label=label).opts(
+            color=color, line_width=1.5
+        )
+        for label, (name, color) in fits.items()
+    ]
+    return styled(
+        hv.Overlay(curves)
+        * _along_scan(scan, chosen, "r_squared", "Scale-free")
+        * guide(parameters(scan)["target_fit"]),
+        f"Fit at {axis.name} {chosen[axis.name].item():g}: R² = {chosen['r_squared'].item():.2f}",
+        ylabel="R²",
+        legend_position="bottom_right",
+        legend_opts={"background_fill_alpha": 0.5, "padding": 3, "margin": 3, "spacing": 0},
+        ylim=(-1.05, 1.05),
+    )
+
+
+def mean_connectivity(
+    scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
+) -> Figure:
+    """Mean connectivity along the scan: what a better fit costs."""
+    chosen = _at(scan, power, threshold)
+    means = scan["mean_connectivity"].values
+    # A hard threshold can leave no edge, and zero has no place on a log axis.
+    positive = scan.assign(mean_connectivity=(_axis(scan).name, np.where(means > 0, means, np.nan)))
+    return styled(
+        _along_scan(positive, _at(positive, power, threshold), "mean_connectivity"),
+        f"Mean connectivity: {chosen['mean_connectivity'].item():.3g}",
+        ylabel="Mean k",
+        logy=True,
+    )
+
+
+def degree_distribution(
+    scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
+) -> Figure:
+    """p(k) against k on log axes, with the fitted line. Empty bins pull the line down."""
+    chosen = _at(scan, power, threshold)
+    k, share = chosen["bin_connectivity"].values, chosen["bin_share"].values
+    shown = (share > 0) & (k > 0)
+    x, y = np.log10(k[shown]), np.log10(share[shown])
+    slope, dims = chosen["slope"].item(), ("log_k", "log_share")
+    line = hv.Curve((x, chosen["intercept"].item() + slope * x), *dims)
+    points = hv.Scatter((x, y), *dims)
+    return styled(
+        line.opts(color=VERMILION, line_width=1.5) * points.opts(color=BLUE, size=6),
+        f"Degree distribution: slope {slope:.2f}",
+        xlabel="log₁₀ k",
+        ylabel="log₁₀ p(k)",
+        padding=0.08,
+    )
+
+
+def _axis(scan: xr.Dataset) -> hv.Dimension:
+    name = str(scan["r_squared"].dims[0])
+    return hv.Dimension(name, label=_AXES[name])
+
+
+def _at(scan: xr.Dataset, power: float | None, threshold: float | None) -> xr.Dataset:
+    check_result(scan, "coexpression.soft_threshold", "coexpression.hard_threshold")
+    name = _axis(scan).name
+    value, other = (power, threshold) if name == "power" else (threshold, power)
+    if other is not None:
+        raise InputError(f"This is a scan of {name}s, so choose one with {name}=.")
+    if value is None:
+        return scan.sel({name: scan[f"suggested_{name}"].item()}, method="nearest")
+    check_choice(name, value, scan[name].values.tolist())
+    return scan.sel({name: value})
+
+
+def _along_scan(scan: xr.Dataset, chosen: xr.Dataset, name: str, label: str = "") -> Figure:
+    axis = _axis(scan)
+    curve = hv.Curve((scan[axis.name].values, scan[name].values), axis, name, label=label)
+    mark = hv.Scatter(([chosen[axis.name].item()], [chosen[name].item()]), axis, name)
+    return curve.opts(color=BLUE, padding=0.05) * mark.opts(color=VERMILION, size=10, padding=0.05)

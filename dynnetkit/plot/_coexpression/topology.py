@@ -1,0 +1,55 @@
+"""Figures of a network's shape."""
+
+import holoviews as hv
+import xarray as xr
+
+from dynnetkit.core.errors import InputError
+from dynnetkit.core.results import check_result
+from dynnetkit.plot._coexpression.marks import XY, gene_points
+from dynnetkit.plot._style import BLUE, VERMILION, Figure, styled
+
+
+def clustering_by_connectivity(concepts: xr.Dataset) -> Figure:
+    """``network_concepts``: each gene's clustering coefficient against its connectivity."""
+    check_result(concepts, "coexpression.network_concepts")
+    k, clustering = concepts["connectivity"].values, concepts["clustering_coefficient"].values
+    return styled(
+        gene_points(concepts, k, clustering),
+        f"Clustering coefficient: mean {clustering.mean():.2g}",
+        xlabel="Connectivity k",
+        ylabel="Clustering coefficient",
+    )
+
+
+def gene_map(scaling: xr.Dataset) -> Figure:
+    """The first two axes of ``coexpression.gene_map``. Hubs are at the tips of the fingers."""
+    check_result(scaling, "coexpression.gene_map")
+    if scaling.sizes["axis"] < 2:
+        raise InputError("A map needs two axes. Make it with axes=2.")
+    x, y = scaling["position"].values.T[:2]
+    first, second = scaling["axis_share"].values[:2]
+    return styled(
+        gene_points(scaling, x, y),
+        "Map of the genes by overlap (MDS)",
+        xlabel=f"Axis 1 ({first:.1%})",
+        ylabel=f"Axis 2 ({second:.1%})",
+    )
+
+
+def removal_response(response: xr.Dataset) -> Figure:
+    """The largest component as hubs, or random genes, are removed; shaded, 90% of random orders."""
+    check_result(response, "coexpression.removal_response")
+    removed = 100 * response["removed"].values
+    hubs, random = 100 * response["largest_component"].values
+    low, high = (100 * response[name].values for name in ("random_low", "random_high"))
+    return styled(
+        hv.Area((removed, low, high), "x", ["y", "y1"]).opts(color=BLUE, alpha=0.15, line_alpha=0)
+        * hv.Curve((removed, random), *XY, label="At random").opts(color=BLUE)
+        * hv.Curve((removed, hubs), *XY, label="Hubs first").opts(color=VERMILION),
+        "Response to removing genes",
+        xlabel="Genes removed (%)",
+        ylabel="Largest component (% of genes)",
+        legend_position="top_right",
+        xlim=(0, 100),
+        ylim=(0, 1.05 * hubs[0]),
+    )

@@ -1,0 +1,85 @@
+"""Figures of ``dynamic.score``."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from dynnetkit.core.errors import InputError, check_choice
+from dynnetkit.core.results import check_result, parameters
+from dynnetkit.plot._style import BLUE, GREEN, GREY, ORANGE, VERMILION, Figure, styled
+
+_UNIT_SQUARE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
+
+
+def roc_curve(scores: xr.Dataset) -> Figure:
+    """The share of true edges found against that of false ones; the diagonal is guessing."""
+    x, y = _corners(scores, "false_positive_rate", "recall")
+    return styled(
+        _guessing([0, 1]) * hv.Curve((x, y)).opts(color=BLUE),
+        f"ROC curve: area {scores['auroc'].item():.2f}",
+        xlabel="False-positive rate",
+        ylabel="True-positive rate",
+        **_UNIT_SQUARE,
+    )
+
+
+def precision_recall(scores: xr.Dataset) -> Figure:
+    """The share of called edges that are true against the share of true ones found."""
+    x, y = _corners(scores, "recall", "precision")
+    return styled(
+        _guessing([scores["chance_precision"].item()] * 2)
+        * hv.Curve((x, y)).opts(color=BLUE, interpolation="steps-pre"),
+        f"Precision and recall: average precision {scores['average_precision'].item():.2f}",
+        xlabel="Recall",
+        ylabel="Precision",
+        **_UNIT_SQUARE,
+    )
+
+
+def area_by_prior(scores: xr.Dataset | Mapping[str, xr.Dataset], *, area: str = "auroc") -> Figure:
+    """``"auroc"`` or ``"average_precision"`` against the changepoint prior, a line per label.
+
+    Each of ``scores`` is that of ``nhdbn`` with several priors. The priors are evenly spaced.
+    """
+    labels = {"auroc": "AUROC", "average_precision": "Average precision"}
+    check_choice("area", area, labels)
+    if isinstance(scores, xr.Dataset):
+        scores = {parameters(scores).get("coupling", "model"): scores}
+    for each in scores.values():
+        check_result(each, "dynamic.score")
+    if not scores or any("changepoint_prior" not in each.dims for each in scores.values()):
+        raise InputError("This needs scores of nhdbn(course, changepoint_prior=[...]).")
+    priors = np.unique(np.concatenate([each["changepoint_prior"] for each in scores.values()]))
+    lines = []
+    looks = cycle([(ORANGE, "square"), (GREEN, "triangle"), (BLUE, "circle"), (VERMILION, "star")])
+    for (label, each), (color, marker) in zip(scores.items(), looks, strict=False):
+        areas = each[area].sortby("changepoint_prior")
+        points = np.searchsorted(priors, areas["changepoint_prior"].values), areas.values
+        lines.append(hv.Curve(points, label=label).opts(color=color, padding=0.06))
+        lines.append(hv.Scatter(points, label=label).opts(color=color, marker=marker, size=7))
+    return styled(
+        hv.Overlay(lines),
+        f"{labels[area]} against the changepoint prior",
+        xlabel="Changepoint prior (0 is homogeneous)",
+        ylabel=labels[area],
+        xticks=[(place, f"{prior:g}") for place, prior in enumerate(priors)],
+        xrotation=45,
+        legend_position="bottom",
+    )
+
+
+def _corners(scores: xr.Dataset, x: str, y: str) -> tuple[np.ndarray, np.ndarray]:
+    """The points at and beside a change of recall: the rest lie on straight runs."""
+    check_result(scores, "dynamic.score")
+    if stacked := scores["auroc"].dims:
+        raise InputError(f"These score several networks. Choose with .sel({stacked[0]}=...).")
+    rises = np.diff(scores["recall"].values) > 0
+    is_corner = np.append(True, rises) | np.append(rises, True)
+    return scores[x].values[is_corner], scores[y].values[is_corner]
+
+
+def _guessing(heights: list[float]) -> hv.Curve:
+    return hv.Curve(([0, 1], heights)).opts(color=GREY, line_dash="dashed", line_width=1)

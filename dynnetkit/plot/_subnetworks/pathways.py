@@ -1,0 +1,112 @@
+"""Pathways through time, drawn from left to right."""
+
+from collections.abc import Iterable, Mapping
+
+import holoviews as hv
+import networkx as nx
+import numpy as np
+import xarray as xr
+
+from dynnetkit.core.errors import check_number
+from dynnetkit.core.results import check_result
+from dynnetkit.plot._graph import draw
+from dynnetkit.plot._layout import Layout
+from dynnetkit.plot._style import BLUE, GREEN, GREY, INK, LIGHT, ORANGE, VERMILION, Figure
+from dynnetkit.subnetworks._results import to_graph
+
+_PER_LANE, _GAP = 9, 0.6
+_ROLES = {"early": ORANGE, "middle": GREEN, "late": BLUE, "predicted": LIGHT}
+_FIRINGS = {"source": INK, "up": ORANGE, "down": BLUE, "up or down": "#CC79A7", "no data": LIGHT}
+_KINDS = {
+    "A": ("activates", GREEN),
+    "I": ("inhibits", VERMILION),
+    "N": ("either sign", GREY),
+    "U": ("either way", LIGHT),
+}
+
+
+def flow_paths(result: xr.Dataset, *, most: int = 60) -> Figure:
+    """The ``most`` busiest genes of a ``timed_flow``. Wider arrows carry more flow."""
+    check_result(result, "subnetworks.timed_flow")
+    check_number("most", most, 1, whole=True)
+    whole = to_graph(result)
+    graph = _part(whole, list(whole)[:most])
+    widest = result["flow"].values.max(initial=0)
+    for *_, edge in graph.edges(data=True):
+        edge["width"] = 0.6 + 2.4 * edge["flow"] / widest
+    for node in graph.nodes.values():
+        node.update(color=_ROLES[node["role"]], size=13.0)
+        node["note"] = f"{node['role']}, flow {node['node_flow']:.2f}"
+    places = _columns(graph, nx.topological_generations(graph))
+    title = f"Flow from early to late genes{_share(graph, whole)}" if graph else "No flow"
+    return _with_key(draw(graph, places, title, most_named=most), _ROLES, {})
+
+
+def signaling_pathway(result: xr.Dataset, *, most: int = 40) -> Figure:
+    """The ``most`` proteins of a ``temporal_pathway`` that are nearest to its sources.
+
+    A measured protein's name is followed by the earliest time at which it can fire.
+    """
+    check_result(result, "subnetworks.temporal_pathway")
+    check_number("most", most, 1, whole=True)
+    whole = to_graph(result)
+    whole.add_edges_from(
+        [(b, a, e) for a, b, e in whole.edges(data=True) if e["interaction"] == "U"]
+    )
+    layers = list(nx.bfs_layers(whole, result["node"].values[result["is_source"].values].tolist()))
+    graph = _part(whole, [node for layer in layers for node in layer][:most])
+    for *_, edge in graph.edges(data=True):
+        kind = edge["interaction"]
+        edge.update(color=_KINDS[kind][1], width=2.0 if kind in "AI" else 1.0)
+        edge["sign"] = -1.0 if kind == "I" else 1.0
+    for name, node in graph.nodes(data=True):
+        can_fire, firing = result["can_fire"].sel(node=name).values, "no data"
+        node["name"] = name.removesuffix("_HUMAN")  # UniProt's entry names
+        if node["is_measured"]:
+            firing = " or ".join(result["direction"].values[can_fire.any(axis=1)])
+            node["name"] += f" ({result['time'].values[can_fire.any(axis=0)][0]:g})"
+        node.update(
+            color=_FIRINGS["source" if node["is_source"] else firing], size=13.0, note=firing
+        )
+    places = _columns(graph, ([node for node in layer if node in graph] for layer in layers))
+    title = f"Pathway, with earliest times{_share(graph, whole)}"
+    return _with_key(draw(graph, places, title, most_named=most), _FIRINGS, dict(_KINDS.values()))
+
+
+def _part(graph: nx.DiGraph, nodes: list[str]) -> nx.DiGraph:
+    """Unlike ``subgraph``, in the same order in every run."""
+    part = graph.copy()
+    part.remove_nodes_from(set(graph) - set(nodes))
+    return part
+
+
+def _share(shown: nx.Graph, whole: nx.Graph) -> str:
+    return f" ({len(shown)} of {len(whole):,} genes)" * (len(shown) < len(whole))
+
+
+def _columns(graph: nx.DiGraph, layers: Iterable[list[str]]) -> Layout:
+    """A column for each layer, ordered by the height of each node's causes to avoid crossings."""
+    columns = [layer for layer in layers if layer]
+    # A long column zigzags over several lanes, to leave room for the names.
+    lanes = [-(-len(column) // _PER_LANE) for column in columns]
+    firsts = np.cumsum([0, *lanes]) + _GAP * np.arange(len(lanes) + 1)
+    places: dict = {}
+    for column, first, width in zip(columns, firsts, lanes, strict=False):
+        heights = {
+            node: np.mean([places[cause][1] for cause in graph.pred[node] if cause in places] or 0)
+            for node in column
+        }
+        for row, node in enumerate(sorted(column, key=heights.__getitem__)):
+            x = (2 * (first + row % width) + 1) / (firsts[-1] - _GAP) - 1
+            places[node] = 1.2 * x, 1.05 * ((2 * row + 1) / len(column) - 1)
+    return places
+
+
+def _with_key(figure: Figure, fills: Mapping[str, str], inks: Mapping[str, str]) -> Figure:
+    """The legend's entries belong to marks that lie nowhere."""
+    nowhere = [(np.nan, np.nan)]
+    key = [hv.Points(nowhere, label=name).opts(color=fill, size=9) for name, fill in fills.items()]
+    key += [hv.Curve(nowhere, label=name).opts(color=ink) for name, ink in inks.items()]
+    return figure.clone([*figure, *key]).opts(
+        legend_position="right", min_height=480, backend="bokeh"
+    )

@@ -1,0 +1,256 @@
+"""The score through time, and the parts that it is made of."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from dynnetkit.core.data import gene_names
+from dynnetkit.core.errors import check_number
+from dynnetkit.core.results import check_result
+from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    LIGHT,
+    ORANGE,
+    SEQUENTIAL,
+    VERMILION,
+    Figure,
+    polyline,
+    styled,
+)
+from dynnetkit.tipping._arms import place_name, time_names
+from dynnetkit.tipping._top_genes import METHODS, ranked_genes, time_position
+
+_DIMS = "step", "score"
+HEATMAP_ROWS = 30
+_MOST_TICKS, _MOST_LEVEL_LETTERS = 15, 60
+LEGEND = {
+    "legend_position": "top_left",
+    "legend_opts": {
+        "background_fill_alpha": 0.7,
+        "border_line_color": None,
+        "spacing": 0,
+        "padding": 4,
+        "margin": 4,
+        "glyph_height": 13,
+        "label_height": 13,
+    },
+}
+
+
+def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
+    """Every candidate's curve with that of ``time`` lit, over the null's band and the control arm.
+
+    Bars span the scores with one replicate left out. The band belongs to the test on pair
+    differences, which is the dashed line: in 95% of shuffles that line stays under the band's top
+    at every time. Line and band have units of their own, and are drawn as tall as the score.
+    """
+    check_result(result, *METHODS)
+    t, score = time_position(result, time), result["score"].values
+    steps = np.arange(len(score))
+    layers, heights = [], [score]
+
+    def curve(values: np.ndarray, label: str = "", **options: object) -> hv.Curve:
+        return hv.Curve((steps, values), *_DIMS, label=label).opts(**options)
+
+    if "pair_score" in result:
+        scale = np.nanmax(score) / (np.nanmax(result["pair_score"].values) or np.inf)
+        low, high = (scale * result[name].item() for name in ("null_low", "null_high"))
+        band = hv.Area(
+            ([-0.5, len(score) - 0.5], [low] * 2, [high] * 2),
+            "step",
+            ["score", "top"],
+            label="Shuffled pairs, 95%",
+        )
+        dashed = {"color": GREY, "line_dash": "dashed", "line_width": 1.5}
+        layers += [
+            band.opts(color=LIGHT, alpha=0.5, line_width=0),
+            curve(scale * result["pair_score"].values, "Pair test, rescaled", **dashed),
+        ]
+        heights.append(high)
+    if "control_score" in result:
+        heights.append(result["control_score"].values)
+        layers.append(curve(heights[-1], "Control arm", color=GREEN, line_width=2))
+
+    lit = np.where(steps <= t, score, np.nan)
+    if "candidate_score" in result:
+        curves = result["candidate_score"].reindex(candidate=result["time"].values).values
+        lines = hv.Curve(polyline(np.tile(steps, (len(curves), 1)), curves), *_DIMS)
+        layers.append(lines.opts(color=BLUE, line_width=1, alpha=0.6))
+        lit = curves[t]
+        heights.append(curves)
+    else:
+        layers.append(curve(score, color=BLUE, line_width=1.5))
+    layers.append(curve(lit, "Chosen candidate", color=VERMILION, line_width=3))
+    if "score_low" in result:
+        heights.append(result["score_high"].values)
+        bars = hv.Segments(
+            (steps, result["score_low"].values, steps, heights[-1]), [*_DIMS, "step1", "score1"]
+        )
+        layers.append(bars.opts(color=INK, line_width=1))
+    is_lit = steps == t
+    points = hv.Scatter(
+        (steps, score, np.where(is_lit, VERMILION, BLUE), np.where(is_lit, 11, 6)),
+        "step",
+        ["score", "ink", "size"],
+    )
+    layers.append(points.opts(color="ink", size="size", hover_tooltips=["score"]))
+
+    label = capital(result["score"].long_name)
+    p = result["time_p_value"].values[t] if "time_p_value" in result else np.nan
+    verdict = f"{score[t]:.3g}, " + ("untested" if np.isnan(p) else f"p = {p:.2g}")
+    return styled(
+        hv.Overlay(layers),
+        f"{label} at {place_name(result, t)}: {'no score' if np.isnan(score[t]) else verdict}",
+        ylabel=label,
+        ylim=headroom(*heights, share=1.3),
+        **time_axis(result) | LEGEND,
+    )
+
+
+def tipping_parts(result: xr.Dataset) -> Figure:
+    """For ``dnb``, the module's SD and its |r| inside and outside; otherwise, the changes."""
+    check_result(result, *METHODS)
+    if "member" in result:
+        deviation = result["module_deviation"].values
+        title, unit = (
+            "The three parts of each time's module",
+            "Mean |r|, or share of the largest SD",
+        )
+        parts = {
+            "SD": deviation / np.nanmax(deviation),
+            "|r| inside": result["inside"].values,
+            "|r| outside": result["outside"].values,
+        }
+    else:
+        nodes, edges = result["node_change"].values, result["edge_change"].values
+        title, unit = "The differential network through time", "Share of the network (%)"
+        flags = {"Nodes gained": nodes > 0, "Edges gained": edges > 0, "Edges lost": edges < 0}
+        is_scored = np.where(np.isnan(result["score"].values), np.nan, 100)
+        parts = {name: is_scored * each.sum(0) / max(len(each), 1) for name, each in flags.items()}
+    curves = [
+        hv.Curve((np.arange(len(values)), values), *_DIMS, label=name).opts(color=color)
+        for (name, values), color in zip(parts.items(), (INK, ORANGE, BLUE), strict=True)
+    ]
+    return styled(
+        hv.Overlay(curves),
+        title,
+        ylabel=unit,
+        ylim=headroom(*parts.values(), share=1.35),
+        **time_axis(result) | LEGEND,
+    )
+
+
+def tipping_null(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
+    """The highest pair statistic of each shuffle, and the observed one at ``time``."""
+    check_result(result, *METHODS)
+    t = time_position(result, time)
+    null, observed, p = np.array([]), np.nan, np.nan
+    if "null_peak" in result:
+        null = result["null_peak"].values
+        observed, p = (result[name].values[t] for name in ("pair_score", "time_p_value"))
+    counts, ends = np.histogram(null, 25)
+    limits = headroom(counts, share=1.3)
+    bars = hv.Rectangles(
+        (ends[:-1], 0 * counts, ends[1:], counts),
+        ["statistic", "shuffles", "right", "top"],
+        label="Peak of each shuffle",
+    )
+    line = hv.Curve(([observed] * 2, [0, 0.8 * limits[1]]), *bars.kdims[:2], label="Observed")
+    span = np.hstack([ends, observed])
+    margin = 0.04 * (np.nanmax(span) - np.nanmin(span))
+    return styled(
+        bars.opts(color=LIGHT, line_color=GREY, show_legend=True) * line.opts(color=VERMILION),
+        f"Pair test at {place_name(result, t)}: " + ("none" if np.isnan(p) else f"p = {p:.2g}"),
+        xlabel="Statistic on pair differences",
+        ylabel="Shuffles",
+        xlim=(np.nanmin(span) - margin, np.nanmax(span) + margin),
+        ylim=limits,
+        **LEGEND,
+    )
+
+
+def tipping_influence(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
+    """The score at ``time`` without each replicate; for ``landscape``, each sample's own score."""
+    check_result(result, *METHODS)
+    t, score = time_position(result, time), result["score"].values
+    is_left_out = "score_without" in result
+    values = result["score_without" if is_left_out else "sample_score"].values[:, t]
+    names, values = result["sample"].values[~np.isnan(values)], values[~np.isnan(values)]
+    axes, dims = named_axes([], names, 20), ("replicate", "score")
+
+    def level(value: float, label: str, **options: object) -> hv.Curve:
+        return hv.Curve((list(axes["xlim"]), [value] * 2), *dims, label=label).opts(**options)
+
+    rival = np.fmax.reduce(np.delete(score, t))
+    points = hv.Scatter((np.arange(len(values)), values), *dims)
+    return styled(
+        level(score[t], "All replicates", color=VERMILION)
+        * level(rival, "Highest other time", color=GREY, line_dash="dashed")
+        * points.opts(color=BLUE, size=9),
+        f"Score at {place_name(result, t)} {'without' if is_left_out else 'of'} each replicate",
+        xlabel="Replicate left out" if is_left_out else "Replicate",
+        ylabel="Score",
+        ylim=headroom(values, score, share=1.35),
+        **{name: axes[name] for name in ("xticks", "xlim", "xrotation")} | LEGEND,
+    )
+
+
+def tipping_heatmap(
+    result: xr.Dataset, *, time: float | str | None = None, top: int = HEATMAP_ROWS
+) -> Figure:
+    """Local scores through time of the ``top`` genes at ``time``, whose column is framed.
+
+    The rows were picked for being high in that column, so it always looks hot.
+    """
+    check_result(result, *METHODS)
+    check_number("top", top, 1, whole=True)
+    t = time_position(result, time)
+    rows = result[["local_score"]].isel(gene=ranked_genes(result, t)[:top])
+    values = rows["local_score"].values
+    cells = image(
+        values if values.size else np.zeros((1, result.sizes["time"])),
+        "Relative SD" if "member" in result else "Local score",
+        cmap=SEQUENTIAL,
+        clim=headroom(result["local_score"].values, share=1),
+    )
+    axes = named_axes(gene_names(rows), [])
+    bottom, top_edge = axes["ylim"]
+    corners = (
+        t + np.array([-0.5, 0.5, 0.5, -0.5, -0.5]),
+        [bottom, bottom, top_edge, top_edge, bottom],
+    )
+    frame = hv.Path([corners], cells.kdims)
+    return styled(
+        cells * frame.opts(color=INK, line_width=1.5),
+        f"{'Top genes' if values.size else 'No gene scores'} at {place_name(result, t)}",
+        ylabel="",
+        **axes | time_axis(result),
+    )
+
+
+def time_axis(result: xr.Dataset) -> dict[str, Any]:
+    """Options for an x axis on which the t-th time lies at t."""
+    axes = named_axes([], time_names(result), _MOST_TICKS)
+    is_crowded = sum(len(name) + 1 for _, name in axes["xticks"]) > _MOST_LEVEL_LETTERS
+    return {
+        "xticks": axes["xticks"],
+        "xlim": axes["xlim"],
+        "xrotation": 25 * is_crowded,
+        "xlabel": "Stage" if "stage" in result.coords else "Time",
+    }
+
+
+def headroom(*values: np.ndarray | float, share: float = 1.1) -> tuple[float, float]:
+    """Limits from zero to a little above the highest of ``values``."""
+    return 0, share * (np.nanmax(np.hstack([0, *map(np.ravel, values)])) or 1)
+
+
+def capital(text: str) -> str:
+    """``text`` as the start of a title."""
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,75 @@
+"""Put values on a scale on which genes or samples can be compared."""
+
+import numpy as np
+import xarray as xr
+
+from dynnetkit.core.data import check_either, flattened, is_raw_counts, with_arrays
+from dynnetkit.core.errors import InputError, check_number
+from dynnetkit.core.results import recorded
+from dynnetkit.core.stats.normalization import fuzzy_ranks, quantile_reference, to_quantiles
+from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.preprocess._counts import LARGEST_LOG
+
+
+def log(
+    expr: xr.DataArray, *, offset: float | None = None, floor: float | None = None
+) -> xr.DataArray:
+    """log₂(value + ``offset``), after raising values below ``floor`` to it.
+
+    The offset is by default 0, or 1 if any value is zero.
+
+    >>> log(xr.DataArray([[0, 63.0]], dims=("gene", "sample"))).values.tolist()
+    [[0.0, 6.0]]
+    """
+    expr = check_either(expr, counts_allowed=True)
+    values, done, cautions = expr.values, [], []
+    if floor is not None:
+        check_number("floor", floor, 0)
+        done.append(f"Raised {(values < floor).sum():,} values to {floor:g}.")
+        values = np.maximum(values, floor)
+    offset = float((values == 0).any()) if offset is None else offset
+    check_number("offset", offset, 0)
+    if (values + offset <= 0).any():
+        raise InputError(
+            f"The values go down to {np.nanmin(values):g}, which has no log. They may be logs "
+            "already; if they are intensities less background, pass a floor such as floor=20."
+        )
+    if np.nanmax(values, initial=0) < LARGEST_LOG:
+        cautions.append(f"No value reached {LARGEST_LOG}, so the data may have been logs already.")
+    if is_raw_counts(expr):
+        cautions.append("If these are read counts, use log_cpm: a log does not correct for depth.")
+    done.append(f"Took log₂(value + {offset:g})." if offset else "Took log₂.")
+    logs = expr.copy(deep=False, data=np.log2(values + offset))
+    return recorded(logs, *done, cautions=cautions)
+
+
+def quantile(expr: xr.DataArray) -> xr.DataArray:
+    """Give every sample the same distribution: a value becomes the mean of those of its rank.
+
+    Bolstad and others (2003), Bioinformatics 19:185.
+    """
+    expr = check_either(expr)
+    values = flattened(expr).values
+    normalized = to_quantiles(values, quantile_reference(values))
+    return recorded(with_arrays(expr, normalized), "Gave all samples the same quantiles.")
+
+
+def z_score(expr: xr.DataArray) -> xr.DataArray:
+    """(value − mean) / standard deviation for each gene, over all samples and times."""
+    expr = check_either(expr)
+    values = flattened(expr).values
+    scores = z_scores(values, *gene_moments(values))
+    return recorded(with_arrays(expr, scores), "Scaled each gene to mean 0 and deviation 1.")
+
+
+def fuzzy_rank(expr: xr.DataArray, *, top: float = 0.05, bottom: float = 0.15) -> xr.DataArray:
+    """In each sample, 1 for the ``top`` share of genes, 0 for the ``bottom``, linear between.
+
+    It is linear in the values, not in their ranks, so taking logs first changes the result.
+    """
+    expr = check_either(expr, counts_allowed=True)
+    check_number("top", top, 0, 0.49)
+    check_number("bottom", bottom, 0, 0.49)
+    ranks = fuzzy_ranks(flattened(expr).values, top, bottom)
+    step = f"Took fuzzy ranks: 1 for a sample's top {top:.0%}, and 0 for its bottom {bottom:.0%}."
+    return recorded(with_arrays(expr, ranks), step)

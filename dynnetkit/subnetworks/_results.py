@@ -1,0 +1,138 @@
+"""Which genes each subnetwork of a result holds. NetCDF has no ragged lists, so it is a table."""
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import xarray as xr
+
+from dynnetkit.core.data import gene_names
+from dynnetkit.core.errors import InputError, check_number, some
+from dynnetkit.core.results import check_result
+from dynnetkit.core.stats.permutations import permutation_p_value
+from dynnetkit.core.stats.significance import LEVEL
+from dynnetkit.core.work import block_seeds, run_blocks, spans
+
+RANKINGS = ("subnetworks.cossy", "subnetworks.active")
+_FEWEST_PERMUTATIONS = 19
+_PER_BLOCK = 10
+Trial = Callable[[np.random.Generator], float]
+
+
+def membership(sets: Mapping[str, list[str]]) -> xr.Dataset:
+    """``sets`` as the variables of a result."""
+    names, sizes = np.array(list(sets), str), np.array([len(s) for s in sets.values()], np.int64)
+    return xr.Dataset(
+        {
+            "subnetwork_size": ("subnetwork", sizes),
+            "member_of": ("member", np.repeat(names, sizes)),
+            "member_name": ("member", np.array([g for s in sets.values() for g in s], str)),
+        },
+        coords={"subnetwork": names},
+    )
+
+
+def members(
+    result: xr.Dataset, subnetworks: str | Iterable[str] | None = None
+) -> dict[str, list[str]]:
+    """The genes of these subnetworks (by default the selected ones), as the network names them.
+
+    >>> import dynnetkit as dnk
+    >>> result = dnk.subnetworks.cossy(*dnk.simulate.subnetworks(), top=3, permutations=19)
+    >>> len(members(result))
+    3
+    """
+    return {
+        name: result["member_name"].values[result["member_of"].values == name].tolist()
+        for name in subnetwork_names(result, subnetworks)
+    }
+
+
+def subnetwork_names(result: xr.Dataset, subnetworks: str | Iterable[str] | None) -> list[str]:
+    """The names asked for, checked; by default those of the selected subnetworks."""
+    check_result(result, *RANKINGS)
+    known = result["subnetwork"].values
+    if subnetworks is None:
+        return known[result["selected"].values].tolist()
+    if isinstance(subnetworks, xr.DataArray):
+        subnetworks = subnetworks.values.tolist()
+    asked = [subnetworks] if isinstance(subnetworks, str | int) else subnetworks
+    names = list(dict.fromkeys(map(str, asked)))
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"No subnetwork is called {some(unknown)}. The first are {some(known)}.")
+    return names
+
+
+def representative_names(result: xr.Dataset) -> list[str]:
+    """For each subnetwork, the names of its representatives in one text."""
+    name = dict(zip(result["gene"].values.astype(str), gene_names(result), strict=True))
+    return [
+        ", ".join(dict.fromkeys(name[probe] for probe in probes if probe))
+        for probes in result["representative"].values
+    ]
+
+
+def shuffled_bests(
+    trial: Trial, permutations: int, seed: int, executor: Executor | None
+) -> np.ndarray:
+    """The value of ``trial``, which repeats a whole search, for each permutation."""
+    check_number("permutations", permutations, 0, 1_000_000, whole=True)
+    seeds = block_seeds(seed, permutations)
+    blocks = [seeds[span] for span in spans(permutations, _PER_BLOCK)]
+    return np.concatenate([[], *run_blocks(partial(_run, trial), blocks, "Shuffling", executor)])
+
+
+def _run(trial: Trial, seeds: list[np.random.SeedSequence]) -> list[float]:
+    return [trial(np.random.default_rng(seed)) for seed in seeds]
+
+
+def family_wise(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
+    """p-values against each shuffle's best; NaN without shuffles."""
+    return permutation_p_value(observed, null) if len(null) else np.full(len(observed), np.nan)
+
+
+def verdict(p_values: np.ndarray, permutations: int, claim: str, best: str) -> str:
+    """The headline. ``claim`` is what a subnetwork would do, and ``best`` describes the first."""
+    if permutations < _FEWEST_PERMUTATIONS:
+        return (
+            f"The first subnetwork is {best}, but whether any can {claim} beyond chance was not "
+            f"tested: that takes at least {_FEWEST_PERMUTATIONS} permutations."
+        )
+    if passing := int((p_values <= LEVEL).sum()):
+        return (
+            f"{passing:,} of {len(p_values):,} subnetworks {claim} beyond chance (family-wise "
+            f"p ≤ {LEVEL:g}). The first is {best}, p = {p_values[0]:.2g}."
+        )
+    return (
+        f"No subnetwork passes the family-wise test at {LEVEL:g} (smallest p = "
+        f"{p_values.min():.2g}): none was shown to {claim}, so the ranking may be noise."
+    )
+
+
+def to_graph(result: xr.Dataset) -> nx.DiGraph:
+    """A result of ``timed_flow`` or ``temporal_pathway``, ready for ``dnk.write_network``.
+
+    Variables along ``node`` and ``edge`` become attributes; ``kind`` becomes ``interaction``.
+
+    >>> import dynnetkit as dnk
+    >>> groups = {"A": 1}, {"B": 1}, {"C": 1}
+    >>> list(to_graph(dnk.subnetworks.timed_flow(groups, nx.Graph(["AB", "BC"]))).edges)
+    [('A', 'B'), ('B', 'C')]
+    """
+    check_result(result, "subnetworks.timed_flow", "subnetworks.temporal_pathway")
+
+    def along(dim: str) -> list[dict]:
+        renamed = {"kind": "interaction", "node_name": "name"}
+        columns = {
+            renamed.get(str(name), name): variable.values.tolist()
+            for name, variable in result.variables.items()
+            if variable.dims == (dim,)
+        }
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    graph = nx.DiGraph()
+    graph.add_nodes_from((row.pop("node"), row) for row in along("node"))
+    graph.add_edges_from((row.pop("source"), row.pop("target"), row) for row in along("edge"))
+    return graph

@@ -1,0 +1,227 @@
+"""``iscore``: how inconsistent is each time's differential network with those before it?"""
+
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import xarray as xr
+
+from dynnetkit.core.errors import check_choice, check_number
+from dynnetkit.core.work import Seed, seed_of, steps
+from dynnetkit.tipping._arms import Arms, present, split_arms
+from dynnetkit.tipping._background import background_edges
+from dynnetkit.tipping._iscore.differential_network import BASELINES, Changes, baselines, changes
+from dynnetkit.tipping._iscore.hmm import PRE_RATE_AT_START, Model, baum_welch
+from dynnetkit.tipping._iscore.local_networks import LocalNetworks, choose_centres
+from dynnetkit.tipping._iscore.peak_statistic import surge_statistic
+from dynnetkit.tipping._moments import means, moments, quotient
+from dynnetkit.tipping._peak_test import pair_test
+from dynnetkit.tipping._verdict import (
+    BY_GENE,
+    Variables,
+    leave_one_out,
+    network_variables,
+    tipping_result,
+)
+
+# The first time has no differential network, and the second none to train on.
+FIRST_CANDIDATE = 2
+# The exponent of the power mean over local networks. A plain mean dilutes a small module.
+SUMMARIES = {"focused": 4, "mean": 1}
+
+
+def iscore(
+    course: xr.DataArray,
+    network: nx.Graph | None = None,
+    control: str | None = None,
+    permutations: int = 199,
+    *,
+    case: str | None = None,
+    alpha: float = 0.05,
+    switch_prior: float = 0.1,
+    baseline: str = "earlier",
+    summary: str = "focused",
+    rng: Seed = 0,
+    executor: Executor | None = None,
+) -> xr.Dataset:
+    """Find the pre-disease state with the inconsistency score, and test its peak.
+
+    1. At each time, a gene whose variance rose and an edge of ``network`` whose |r| rose, at
+       level ``alpha``, are *events*. The ``baseline`` is all "earlier" times pooled, or the
+       "previous" one. Without a network, each gene is joined to its five most correlated.
+    2. A *local network* is a centre gene, its neighbours and the edges among them. Centres are
+       all genes or, if ``control`` names a group, those that differ from it. ``case`` names the
+       group to analyse, if several others remain.
+    3. For each candidate time from the third on, a hidden Markov model is trained on the earlier
+       events. With e = ``switch_prior``, a local network with d events then scores
+
+           I = e f_pre(d) / (e f_pre(d) + (1 − e) f_normal(d))
+
+    4. The score is their mean, weighted by nodes n: (Σ n I⁴ / Σ n)^¼ for the "focused"
+       ``summary``, or Σ n I / Σ n for "mean".
+
+    Returns ``score(time)``, ``peak_time``, its ``p_value`` (NaN below four replicates),
+    ``local_score(gene, time)``, the curves ``candidate_score(candidate, time)``, the
+    leave-one-out band ``score_low`` to ``score_high``, ``control_score(time)``, and the
+    differential networks ``node_change(gene, time)`` and ``edge_change(edge, time)``.
+
+    >>> from dynnetkit import simulate
+    >>> course, network = simulate.tipping_course(genes=500, module=40)
+    >>> result = iscore(course, network)
+    >>> result.peak_time.item(), result.p_value.item() <= 0.05
+    (6.0, True)
+
+    This is a reading of Chen et al. (2017), whose choices are
+    ``baseline="previous", summary="mean"``.
+    """
+    check_number("permutations", permutations, 0, whole=True)
+    check_number("alpha", alpha, 1e-6, 0.4)
+    check_number("switch_prior", switch_prior, 1e-6, 0.9)
+    check_choice("baseline", baseline, BASELINES)
+    check_choice("summary", summary, SUMMARIES)
+    rule, seed = Rule(alpha, switch_prior, baseline, summary), seed_of(rng)
+    design = split_arms(course, control, case)
+    genes = design.course.sizes["gene"]
+
+    edges, cautions = background_edges(design.course, network, design.arms)
+    centres, notes = choose_centres(edges, design.case, design.control)
+    networks = LocalNetworks(edges, genes, centres)
+    found = Candidates(design.case, networks, rule)
+    if (present(design.case).sum(axis=1) < 4).any():
+        notes.append(
+            "With three replicates only the genes' variances are tested; "
+            "changes of edges at those times are description only."
+        )
+
+    variables = _scores(design, found) | _differential_networks(design, found)
+    if design.control is not None:
+        variables["control_score"] = "time", Candidates(design.control, networks, rule).score
+    test = pair_test(
+        partial(surge_statistic, None if network is None else edges, centres),
+        design.case,
+        is_followed=design.is_followed,
+        is_candidate=~np.isnan(found.score),
+        permutations=permutations,
+        seed=seed,
+        executor=executor,
+    )
+    options = {"control": control, "case": case, "permutations": permutations}
+    return tipping_result(
+        design,
+        "iscore",
+        found.score,
+        variables,
+        label="I-score",
+        test=test,
+        parameters=options | asdict(rule) | {"edges": edges.shape[1], "centres": len(centres)},
+        cautions=cautions + notes,
+        seed=seed,
+    )
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The options that turn replicates into scores."""
+
+    alpha: float
+    switch_prior: float
+    baseline: str
+    summary: str
+
+
+class Candidates:
+    """Scores of ``values`` (time, replicate, gene). Times without a score hold NaN.
+
+    ``curves`` is (candidate, time), ``local`` is (time, centre), and ``changes`` starts at the
+    second time.
+    """
+
+    def __init__(self, values: np.ndarray, networks: LocalNetworks, rule: Rule) -> None:
+        self.values, self.networks, self.rule = values, networks, rule
+        times = len(values)
+        self.moments = [moments(each, networks.edges) for each in values]
+        self.baselines = baselines(self.moments, rule.baseline)
+        self.changes = [
+            changes(now, before, rule.alpha)
+            for now, before in zip(self.moments[1:], self.baselines, strict=True)
+        ]
+        events, items = np.stack([self._counts(each) for each in self.changes], axis=1)
+
+        start = Model(rule.alpha, PRE_RATE_AT_START, rule.switch_prior)
+        self.models: dict[int, Model] = {}
+        self.curves = np.full((times, times), np.nan)
+        self.local = np.full((times, len(networks.centres)), np.nan)
+        for t in steps(range(FIRST_CANDIDATE, times), "Training on each candidate's past"):
+            self.models[t] = baum_welch(
+                events[: t - 1], items[: t - 1], start, self.models.get(t - 1)
+            )
+            local = self.models[t].switch_probability(events[:t], items[:t])
+            self.curves[t, 1 : t + 1], self.local[t] = self._summary(local), local[-1]
+
+    @property
+    def score(self) -> np.ndarray:
+        """Where each candidate's curve ends."""
+        return self.curves.diagonal().copy()
+
+    def score_without(self, t: int, replicate: int) -> float:
+        """The score of time ``t`` without one replicate. Its model saw only earlier times."""
+        rest = moments(np.delete(self.values[t], replicate, axis=0), self.networks.edges)
+        counts = self._counts(changes(rest, self.baselines[t - 1], self.rule.alpha))
+        return float(self._summary(self.models[t].switch_probability(*counts)))
+
+    def _counts(self, network: Changes) -> np.ndarray:
+        # Only gains count, or leaving the critical state would make a second peak.
+        return np.array([self.networks.count(network.gained), self.networks.count(network.tested)])
+
+    def _summary(self, local: np.ndarray) -> np.ndarray:
+        """The power mean over local networks, weighted by their nodes."""
+        exponent = SUMMARIES[self.rule.summary]
+        weight = self.networks.nodes * ~np.isnan(local)
+        total = np.nansum(weight * local**exponent, axis=-1)
+        return quotient(total, weight.sum(axis=-1), np.nan) ** (1 / exponent)
+
+
+def _scores(design: Arms, found: Candidates) -> Variables:
+    local = np.full((found.networks.genes, len(found.local)), np.nan)
+    local[found.networks.centres] = found.local.T
+    candidates, models = list(found.models), found.models.values()
+    return {
+        "candidate": design.course["time"].values[candidates].astype(float),
+        "candidate_score": (("candidate", "time"), found.curves[candidates]),
+        "normal_rate": ("candidate", [model.normal_rate for model in models]),
+        "pre_rate": ("candidate", [model.pre_rate for model in models]),
+        "local_score": (BY_GENE, local),
+        **leave_one_out(design, found.score, found.score_without),
+    }
+
+
+def _differential_networks(design: Arms, found: Candidates) -> Variables:
+    genes = found.networks.genes
+    correlation = np.array([each.correlation for each in found.moments], np.float32)
+    before = np.full_like(correlation, np.nan)
+    before[1:] = [each.correlation for each in found.baselines]
+    sign = np.zeros((len(correlation), genes + correlation.shape[1]), np.int8)
+    for t, changes in enumerate(found.changes, start=1):
+        sign[t] = changes.sign
+        if not changes.tested[genes:].any():
+            sign[t, genes:] = _largest(np.abs(correlation[t]) - np.abs(before[t]), found.rule.alpha)
+    return {
+        "mean_expression": (BY_GENE, means(design.case).T),
+        "deviation": (BY_GENE, np.sqrt([each.variance for each in found.moments]).T),
+        "node_change": (BY_GENE, sign[:, :genes].T),
+        **network_variables(
+            design,
+            found.networks.edges,
+            correlation=correlation,
+            baseline_correlation=before,
+            edge_change=sign[:, genes:],
+        ),
+    }
+
+
+def _largest(rise: np.ndarray, share: float) -> np.ndarray:
+    """The sign of that share of the changes which are largest, for edges that allow no test."""
+    rise = np.nan_to_num(rise)
+    return np.sign(rise) * (np.abs(rise) >= np.quantile(np.abs(rise), 1 - share))
