@@ -1,6 +1,10 @@
-"""Under CI=true a skipped test fails, so that nothing goes untested unnoticed."""
+"""Settings for all tests and docstring examples.
+
+Under CI=true a skipped test fails, so that nothing goes untested unnoticed.
+"""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -19,3 +23,19 @@ def _failed_if_skipped(report):
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome, report.longrepr = "failed", f"Skipped under CI=true: {report.longrepr}"
     return report
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if isinstance(item, pytest.DoctestItem):
+            item.add_marker(pytest.mark.filterwarnings("ignore::dynnetkit.Caution"))
+            if item.name.startswith("dynnetkit.datasets") and not os.environ.get("DYNNETKIT_DATA"):
+                item.add_marker(pytest.mark.skip("needs real data: set DYNNETKIT_DATA"))
+
+
+@pytest.fixture(autouse=True)
+def _examples_write_to_a_scratch_folder(request, monkeypatch):
+    if isinstance(request.node, pytest.DoctestItem):
+        if data := os.environ.get("DYNNETKIT_DATA"):
+            monkeypatch.setenv("DYNNETKIT_DATA", str(Path(data).resolve()))
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))

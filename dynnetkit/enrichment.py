@@ -9,7 +9,7 @@ from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.matching import GeneSets, match_genes, match_key, set_positions
 from dynnetkit.core.results import finish
-from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate, hypergeometric_p_value
 
 
 def enrich(
@@ -19,22 +19,45 @@ def enrich(
     background: Iterable[str] | xr.DataArray | xr.Dataset,
     min_size: int = 3,
 ) -> xr.Dataset:
-    """Test each gene set for over-representation among ``genes`` (hypergeometric, with FDR).
+    """Test gene sets for over-representation in a list of genes.
 
-    ``background`` is all the genes that could have been listed: the expression data, a result,
-    or their names. It has no default, because against the whole genome any list from one tissue
-    looks enriched. Probes of one symbol count once. Sets with fewer than ``min_size`` genes in
-    the background are not tested.
+    Each set gets a hypergeometric test (the one-sided Fisher's exact test), and the p-values are
+    corrected by Benjamini and Hochberg's FDR. Probes of one symbol count once.
 
-    Returns ``hits``, ``set_size``, ``fold``, ``p_value``, ``fdr`` and ``hit_genes`` along
-    ``gene_set``, by rising p-value.
+    Parameters
+    ----------
+    genes : list of str or xarray.DataArray
+        The genes of interest, by id or symbol.
+    sets : dict
+        Gene sets: names with lists of genes.
+    background : list of str or xarray.DataArray or xarray.Dataset
+        All genes that could have been listed: the data, a result, or their names. It has no
+        default, because any list from one tissue looks enriched against the whole genome.
+    min_size : int, default 3
+        Sets with fewer genes in the background are not tested.
 
+    Returns
+    -------
+    xarray.Dataset
+        Along ``gene_set``, by rising p-value.
+
+        - ``hits``, ``hit_genes``: how many, and which, of the genes are in the set.
+        - ``set_size``: the set's genes in the background.
+        - ``fold``: the hits over the number expected by chance.
+        - ``p_value``, ``fdr``: the test. The FDR covers all tested sets.
+
+    References
+    ----------
+    Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful
+    approach to multiple testing. J R Stat Soc B 57:289–300.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
     >>> sets = {"first": list("abcde"), "last": list("vwxyz")}
-    >>> enrich(list("abcd"), sets, background=list("abcdefghijklmnopqrstuvwxyz")).hits.values
+    >>> dnk.enrich(list("abcd"), sets, background=list("abcdefghijklmnopqrstuvwxyz")).hits.values
     array([4, 0])
     """
-    from scipy.stats import hypergeom  # slow to import, and most pages never need it
-
     check_number("min_size", min_size, 1, whole=True)
     if isinstance(background, xr.DataArray | xr.Dataset) and "gene" in background.coords:
         universe = background
@@ -57,8 +80,7 @@ def enrich(
     shared = [sorted(names[first[list(inside & chosen)]]) for inside in tested.values()]
     hits = np.array([len(hit) for hit in shared], np.int64)
     sizes = np.array([len(inside) for inside in tested.values()], np.int64)
-    pairs, pair = np.unique(np.column_stack([hits, sizes]), axis=0, return_inverse=True)
-    p_value = hypergeom.sf(pairs[:, 0] - 1, len(first), pairs[:, 1], len(chosen))[pair.ravel()]
+    p_value = hypergeometric_p_value(hits, len(first), sizes, len(chosen))
     variables = {
         "hits": hits,
         "set_size": sizes,

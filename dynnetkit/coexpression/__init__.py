@@ -1,9 +1,8 @@
-"""Weighted gene co-expression networks and their modules (Zhang and Horvath 2005).
+"""Weighted gene co-expression network analysis (WGCNA; Zhang and Horvath 2005).
 
-``soft_threshold`` chooses the power and ``modules`` does the rest. The stages that ``modules``
-chains are public too, from ``correlate`` to ``merge_modules``. The subpackages carry a study on
-from there: ``topology``, ``relevance`` (to traits), ``comparison`` (of data sets) and
-``sensitivity``.
+``soft_threshold`` chooses the power and ``modules`` does the rest. Its stages are public too,
+from ``correlate`` to ``merge_modules``. The other functions relate modules to traits, compare
+them between data sets, and describe their topology and stability.
 """
 
 from dynnetkit.coexpression._consensus import consensus_modules

@@ -1,4 +1,4 @@
-"""Modules that several data sets have in common."""
+"""Consensus modules: those that several data sets have in common."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -9,12 +9,12 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.coexpression._shared_genes import common_power, usable_in_all
-from dynnetkit.coexpression._wgcna.adjacency import network_code, soften
+from dynnetkit.coexpression._wgcna.adjacency import soften
 from dynnetkit.coexpression._wgcna.linkage import average_linkage, tree_variables
 from dynnetkit.coexpression._wgcna.matrices import connectivity_of, mirror, require_matrix
 from dynnetkit.coexpression._wgcna.module_summary import describe_modules, size_finding
 from dynnetkit.coexpression._wgcna.modules import ONLY_CHANCE, cut_and_trim
-from dynnetkit.coexpression._wgcna.options import ModuleOptions
+from dynnetkit.coexpression._wgcna.options import ModuleOptions, network_code
 from dynnetkit.coexpression._wgcna.tom import to_overlap
 from dynnetkit.coexpression._wgcna.trim_merge import merge
 from dynnetkit.coexpression._wgcna.usable_genes import Usable
@@ -36,20 +36,51 @@ def consensus_modules(
     max_outliers: float = 1.0,
     **cut_options: Any,
 ) -> xr.Dataset:
-    """Find the modules present in every one of ``sets`` (Langfelder and Horvath 2007).
+    """Find consensus modules: those that are present in every one of several data sets.
 
-    Each set's topological overlaps are raised to the power that gives them the first set's 95th
-    percentile. Two genes are then as close as they are in the set where they are least so, and
-    the tree is cut as in ``modules``, whose options from ``min_size`` on are the ``cut_options``.
-    ``min_kme`` is 0.2 unless given, and ``power`` the highest suggested for any set.
+    Each set's TOM is raised to the power that gives it the first set's 95th percentile. The
+    consensus TOM is the smallest of these for each pair of genes. It is then clustered and cut as
+    in ``modules``.
 
-    Returns what ``modules`` does for the first set's genes, with ``kme`` and
-    ``variance_explained`` along ``data_set`` too, and each module's largest ``p_value``.
-    ``module_eigengenes(expr, consensus)`` gives a set's eigengenes.
+    Parameters
+    ----------
+    sets : list or dict of xarray.DataArray
+        Two or more data sets with dims ``(gene, sample)``. Genes are matched by id, or else by
+        symbol.
+    power : float, optional
+        The soft-threshold power. By default, the highest that is suggested for any set.
+    network : {"unsigned", "signed", "signed hybrid"}, default "unsigned"
+        An unsigned network also links genes that run opposite to each other. The other two do not.
+    correlation : {"pearson", "spearman", "bicor"}, default "pearson"
+        The correlation. Spearman's and the biweight midcorrelation (bicor) resist outlying samples.
+    max_outliers : float, default 1.0
+        For bicor, the largest share of samples on each side that may count as outliers.
+    **cut_options
+        The options of ``modules`` for cutting, trimming and merging. ``min_kme`` is 0.2 unless
+        given.
 
+    Returns
+    -------
+    xarray.Dataset
+        The modules of the first set's genes. For one set's eigengenes, call
+        ``module_eigengenes(expr, result)``.
+
+        - ``label``, ``color``, ``unmerged_label``, ``dropped``, ``module_size``, ``tree_children``,
+          ``tree_height``, ``tree_position``: as in ``modules``.
+        - ``kme(data_set, gene, module)``, ``variance_explained(data_set, module)``: in each set.
+        - ``p_value(module)``: the largest over the sets.
+        - ``calibration_exponent(data_set)``: the power to which each TOM was raised.
+
+    References
+    ----------
+    Langfelder P, Horvath S (2007). Eigengene networks for studying the relationships between
+    co-expression modules. BMC Syst Biol 1:54.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> pair = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
-    >>> consensus_modules(pair, power=4).sizes["module"]
+    >>> expr, other = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
+    >>> dnk.coexpression.consensus_modules([expr, other], power=4).sizes["module"]
     3
     """
     if isinstance(sets, Sequence):

@@ -1,4 +1,4 @@
-"""Pair the genes of two data sets, one to one."""
+"""Match the genes of two or more data sets, and keep those that are usable in all."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.adjacency import check_power
+from dynnetkit.coexpression._wgcna.options import check_power
 from dynnetkit.coexpression._wgcna.soft_threshold import scan_powers
 from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
 from dynnetkit.core.data import check_expression, gene_names
@@ -39,8 +39,9 @@ def partners(first: Labelled, second: Labelled) -> tuple[np.ndarray, list[str]]:
     position = np.full(len(names), -1)
     position[earliest] = wanted[earliest]
     shared = int(np.sum(position >= 0))
-    note = f"Only {shared:,} of the {len(names):,} genes are in both data sets."
-    return position, [note] * (shared < (1 - _MOST_UNMENTIONED) * len(names))
+    if shared < (1 - _MOST_UNMENTIONED) * len(names):
+        return position, [f"Only {shared:,} of the {len(names):,} genes are in both data sets."]
+    return position, []
 
 
 def values_like(first: Labelled, second: xr.DataArray) -> tuple[np.ndarray, list[str]]:

@@ -1,4 +1,4 @@
-"""Would a gene be in the same module if the samples had been a little different?"""
+"""How far modules depend on the samples at hand, and on the soft-threshold power."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.adjacency import MAX_POWER, power_grid
+from dynnetkit.coexpression._wgcna.adjacency import power_grid
 from dynnetkit.coexpression._wgcna.hubs import analysed
 from dynnetkit.coexpression._wgcna.labels import (
     adjusted_rand_index,
@@ -17,6 +17,7 @@ from dynnetkit.coexpression._wgcna.labels import (
     label_variables,
 )
 from dynnetkit.coexpression._wgcna.modules import modules
+from dynnetkit.coexpression._wgcna.options import MAX_POWER
 from dynnetkit.core.data import annotations
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.memory import available_memory
@@ -38,22 +39,53 @@ def module_stability(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find the modules again in ``resamples`` random subsets, each a ``share`` of the samples.
+    """Test how stable the modules are, by finding them again in random subsets of the samples.
 
-    In each, a module's counterpart is the one most like it by Jaccard's index, the genes in both
-    over the genes in either (Hennig 2007). ``stability(gene)`` is the share of subsets in which a
-    gene is in its module's counterpart or, if it was unassigned, stays so. ``jaccard(module)`` is
-    the mean likeness: it also falls when a module is swallowed whole, which its genes' stability
-    does not. Also returns ``resampled_jaccard(resample, module)``.
+    In each subset, a module's counterpart is the module most like it by the Jaccard index: the
+    genes in both, divided by the genes in either. A mean of 0.75 or more is called stable.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+    resamples : int, default 20
+        The number of subsets.
+    share : float, default 0.63
+        The share of the samples in each subset.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
+
+    Returns
+    -------
+    xarray.Dataset
+        The stability of modules and genes, beside each gene's ``label`` and ``color``.
+
+        - ``jaccard(module)``: the mean Jaccard index. It also falls if the module merges with
+          another.
+        - ``resampled_jaccard(resample, module)``: the index in each subset.
+        - ``stability(gene)``: the share of subsets in which the gene stays in its module, or stays
+          unassigned.
+
+    References
+    ----------
+    Hennig C (2007). Cluster-wise assessment of cluster stability. Comput Stat Data Anal 52:258–271.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
-    >>> found = module_stability(dnk.coexpression.modules(expr, power=4), expr, resamples=5)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> found = dnk.coexpression.module_stability(result, expr, resamples=5)
     >>> bool((found.jaccard > 0.75).all())
     True
     """
     check_number("resamples", resamples, 1, whole=True)
     check_number("share", share, 0, 1)
+    check_result(result, "coexpression.modules")
     seed, samples = seed_of(rng), analysed(result, expr).sizes["sample"]
     if not _FEWEST_SAMPLES <= (size := round(share * samples)) < samples:
         raise InputError(
@@ -88,10 +120,12 @@ def module_stability(
     if len(modules):
         unstable = result["module_color"].values[mean_likeness < STABLE]
         finding = (
-            f"Stable (Jaccard ≥ {STABLE}): {len(modules) - len(unstable)} of "
-            f"{count(len(modules), 'module')}{f', not {some(unstable)}' * bool(len(unstable))}. "
-            f"Assigned genes keep their module {stability[labels > 0].mean():.0%} of the time."
+            f"{len(modules) - len(unstable)} of {count(len(modules), 'module')} are stable "
+            f"(Jaccard index ≥ {STABLE}). Genes keep their module in "
+            f"{stability[labels > 0].mean():.0%} of the resamples."
         )
+        if len(unstable):
+            finding += f" Not stable: {some(unstable)}."
     return finish(
         xr.Dataset(variables, coords=annotations(result, "gene", "module", avoid=variables)),
         "coexpression.module_stability",
@@ -109,16 +143,37 @@ def power_flow(
     *,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find the modules at other ``powers``, by default six around its own, 2 apart.
+    """Follow how modules split and merge as the soft-threshold power changes.
 
-    ``label(power, gene)`` names lineages: at the result's own power it is the result's labels,
-    and a module passes its label on to the next power's if each is the other's closest. The rest
-    get new labels. Also returns ``modules(power)``, their number, and ``agreement(power)``, the
-    adjusted Rand index with the result. ``dnk.plot.module_flow`` draws it.
+    A module passes its label on to a module at the next power if each is the other's closest match.
+    The rest get new labels. ``dnk.plot.module_flow`` draws the result.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+    powers : list of float, optional
+        The powers to try. By default, six around the result's own, 2 apart.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
+
+    Returns
+    -------
+    xarray.Dataset
+        The modules at each power.
+
+        - ``label(power, gene)``: at the result's own power, these are its labels.
+        - ``modules(power)``: the number of modules.
+        - ``agreement(power)``: the adjusted Rand index with the result.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
-    >>> power_flow(dnk.coexpression.modules(expr, power=4), expr, [3, 5]).modules.values.tolist()
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.coexpression.power_flow(result, expr, [3, 5]).modules.values.tolist()
     [3, 3, 3]
     """
     check_result(result, "coexpression.modules")
@@ -150,8 +205,8 @@ def power_flow(
         "coexpression.power_flow",
         data=result,
         parameters=parameters(result) | {"powers": grid},
-        finding=f"From power {grid[0]:g} to {grid[-1]:g} the modules number {span}, and agree "
-        f"with power {own:g} by at least {min(agreement):.2f} (adjusted Rand index).",
+        finding=f"From power {grid[0]:g} to {grid[-1]:g} there are {span} modules. Their adjusted "
+        f"Rand index with those at power {own:g} is at least {min(agreement):.2f}.",
     )
 
 

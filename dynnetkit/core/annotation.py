@@ -6,28 +6,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import is_raw_counts
+from dynnetkit.core.data import is_raw_counts, label
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.matching import match_genes
 from dynnetkit.core.results import recorded
 from dynnetkit.core.traits import trait_names
-
-
-def label(value: object) -> str:
-    """A value as a user would write it: 3.0 is "3", and a missing value is ""."""
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
-    return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
-
-
-def labels(values: np.ndarray) -> np.ndarray:
-    """``label`` for each value."""
-    return np.array([label(value) for value in values.ravel()], str).reshape(values.shape)
-
-
-def levels_of(values: np.ndarray) -> list[str]:
-    """The labels of the distinct values, in the values' order, without the missing one."""
-    return list(filter(None, map(label, pd.Series(values).dropna().sort_values().unique())))
 
 
 def find_trait(data: xr.DataArray, name: object, option: str) -> str:

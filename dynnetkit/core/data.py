@@ -6,10 +6,11 @@ A time course adds a ``time`` dim. Annotations are coordinates.
 from collections.abc import Collection, Hashable
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.annotation import label
 from dynnetkit.core.errors import InputError, some
+from dynnetkit.core.stats.scaling import mean_and_sd
 
 # Below this, whole numbers are more likely levels or genotypes than read counts.
 _SMALLEST_LARGEST_COUNT = 100
@@ -86,6 +87,23 @@ def is_raw_counts(data: xr.DataArray) -> bool:
     return largest >= _SMALLEST_LARGEST_COUNT
 
 
+def label(value: object) -> str:
+    """A value as a user would write it: 3.0 is "3", and a missing value is ""."""
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
+    return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
+
+
+def labels(values: np.ndarray) -> np.ndarray:
+    """``label`` for each value."""
+    return np.array([label(value) for value in values.ravel()], str).reshape(values.shape)
+
+
+def levels_of(values: np.ndarray) -> list[str]:
+    """The labels of the distinct values, in the values' order, without the missing one."""
+    return list(filter(None, map(label, pd.Series(values).dropna().sort_values().unique())))
+
+
 def gene_names(data: xr.DataArray | xr.Dataset) -> np.ndarray:
     """What to call each gene in a figure or sentence: its symbol if it has one, else its id."""
     ids = data["gene"].values.astype(str)
@@ -150,9 +168,10 @@ def measured(course: xr.DataArray) -> np.ndarray:
 
 
 def flattened(data: xr.DataArray) -> xr.DataArray:
-    """Expression as it is; a time course as (gene, sample), with a sample for each array.
+    """A time course as (gene, sample), with one sample for each measured array.
 
-    ``time``, and for paired data ``subject``, become sample coordinates.
+    ``time``, and for paired data ``subject``, become sample coordinates. Expression without times
+    passes through.
     """
     if "time" not in data.dims:
         return data
@@ -180,3 +199,17 @@ def with_arrays(data: xr.DataArray, values: np.ndarray) -> xr.DataArray:
     padded = np.full(data.shape, np.nan)
     padded[:, measured(data)] = values
     return data.copy(deep=False, data=padded)
+
+
+def arm_means(course: xr.DataArray) -> xr.DataArray:
+    """The mean of each time's replicates, as a course with one sample for each ``group``."""
+    has_groups = "group" in course.coords and course["group"].dims == ("sample",)
+    groups = course["group"].values.astype(str) if has_groups else np.full(course.shape[1], "mean")
+    names, arm = np.unique(groups, return_inverse=True)
+    # Sorting first keeps even the rounding independent of how replicates were numbered.
+    means = [
+        mean_and_sd(np.sort(course.values[:, arm == i], 1), axis=1)[0] for i in range(len(names))
+    ]
+    kept = {name: coord for name, coord in course.coords.items() if "sample" not in coord.dims}
+    coords = kept | {"sample": names}
+    return xr.DataArray(np.stack(means, axis=1), coords, course.dims, attrs=course.attrs)

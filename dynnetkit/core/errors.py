@@ -6,15 +6,49 @@ from numbers import Integral, Real
 
 
 class InputError(ValueError):
-    """The data or an option cannot be used. The message says why, and what to do."""
+    """The data or an option cannot be used. The message says why, and what to do.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> try:
+    ...     dnk.simulate.coexpression(genes=0)
+    ... except dnk.InputError as error:
+    ...     print(error)
+    genes must be a whole number of at least 1, not 0.
+    """
 
 
 class Cancelled(Exception):
-    """Long work was stopped between two blocks, as its watcher asked."""
+    """An analysis was stopped, because the ``cancel`` event of ``dnk.watch`` was set.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import threading
+    >>> stop = threading.Event()
+    >>> stop.set()
+    >>> try:
+    ...     with dnk.watch(cancel=stop):
+    ...         dnk.coexpression.modules(dnk.simulate.coexpression())
+    ... except dnk.Cancelled:
+    ...     print("Stopped")
+    Stopped
+    """
 
 
 class Caution(UserWarning):
-    """The result is valid, but there is something to know before trusting it."""
+    """A warning: the result is valid, but there is something to know before trusting it.
+
+    Each caution also stays with its result, where ``dnk.cautions`` reads it.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=dnk.Caution):
+    ...     result = dnk.coexpression.modules(dnk.simulate.coexpression(genes=200, samples=10))
+    """
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
@@ -33,7 +67,8 @@ def check_number(
     if is_number and math.isfinite(number := float(value)) and low <= number <= high:  # type: ignore[arg-type]
         return
     span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-    raise InputError(f"{name} must be a {'whole ' * whole}number {span}, not {value!r}.")
+    kind = "whole number" if whole else "number"
+    raise InputError(f"{name} must be a {kind} {span}, not {value!r}.")
 
 
 def some(items: Iterable[object], limit: int = 5) -> str:
@@ -53,4 +88,4 @@ def count(number: int, noun: str) -> str:
     >>> count(1, "gene"), count(3600, "gene")
     ('1 gene', '3,600 genes')
     """
-    return f"{number:,} {noun}{'s' * int(number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -49,7 +49,7 @@ def match_genes(
         key = match_key(name)
         if positions := exact.get(name) or by_id.get(key) or by_symbol.get(key):
             found[name] = positions
-    # Either side may rightly be far the larger, so the better covered one counts.
+    # A small network in a whole transcriptome is a good match, and so is the reverse.
     genes_found = len({position for positions in found.values() for position in positions})
     share = max(len(found) / max(len(names), 1), genes_found / len(ids))
     if share < _POOR_MATCH:
@@ -58,8 +58,12 @@ def match_genes(
             f"It has {some(names, 3) or 'none'}; the data have {some(ids, 3)}"
             + (f" (symbols {some(filter(None, symbols), 3)})." if any(symbols) else ".")
         )
-    rate = f"{len(found):,} of the {len(names):,} names in {what} match {genes_found:,} genes"
-    return found, [f"Only {rate} of the {len(ids):,} in the data."] * (share < _PARTIAL_MATCH)
+    if share < _PARTIAL_MATCH:
+        return found, [
+            f"Only {len(found):,} of the {len(names):,} names in {what} match the data. They "
+            f"cover {genes_found:,} of its {len(ids):,} genes."
+        ]
+    return found, []
 
 
 def check_graph(network: object) -> nx.Graph:

@@ -1,4 +1,4 @@
-"""What every result says about itself: method, parameters, finding and cautions."""
+"""What data and results say about themselves: method, parameters, finding, cautions and steps."""
 
 import contextlib
 import json
@@ -54,12 +54,49 @@ def finish(
 
 
 def parameters(result: Labelled) -> dict[str, Any]:
-    """The options that made ``result``, defaults included."""
+    """Give the options that made a result, defaults included.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or xarray.DataArray
+        A result.
+
+    Returns
+    -------
+    dict
+        Each option by name, with the value that was used.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.parameters(result)["power"]
+    4
+    """
     return json.loads(result.attrs.get("parameters", "{}"))
 
 
 def cautions(result: Labelled) -> list[str]:
-    """What to know before trusting ``result``, in plain sentences."""
+    """List what to know before trusting a result.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or xarray.DataArray
+        A result, or data.
+
+    Returns
+    -------
+    list of str
+        The cautions, in plain sentences.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=200, samples=10)
+    >>> dnk.cautions(dnk.coexpression.correlate(expr))
+    ['With only 10 samples, correlations are very uncertain; 15 or more are advised.']
+    """
     return json.loads(result.attrs.get("cautions", "[]"))
 
 
@@ -96,7 +133,25 @@ def quietly() -> Iterator[None]:
 
 
 def steps(data: Labelled) -> list[str]:
-    """The preprocessing behind data or a result, a sentence for each step, in order."""
+    """List the preprocessing behind data or a result.
+
+    Parameters
+    ----------
+    data : xarray.Dataset or xarray.DataArray
+        Data, or a result.
+
+    Returns
+    -------
+    list of str
+        A sentence for each step, in order.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.preprocess.steps(dnk.preprocess.z_score(expr))
+    ['Scaled each gene to mean 0 and deviation 1.']
+    """
     return json.loads(data.attrs.get("preprocessing", "[]"))
 
 
@@ -106,7 +161,7 @@ def recorded(data: xr.DataArray, *done: str, cautions: Iterable[str] = ()) -> xr
     if done:
         notes["preprocessing"] = json.dumps([*steps(data), *done])
     if cautions := list(dict.fromkeys(cautions)):
-        notes["cautions"] = json.dumps([*cautions(data), *cautions])
+        notes["cautions"] = json.dumps([*json.loads(data.attrs.get("cautions", "[]")), *cautions])
     for caution in cautions:
         warn(caution)
     return data.assign_attrs(notes)

@@ -119,16 +119,3 @@ def one_trait(data: xr.DataArray | xr.Dataset, name: str) -> tuple[str, Trait, l
     if len(found) > 2:
         raise InputError(f"{name} has several levels. Choose one of: {some(found, 12)}.")
     return (*found.popitem(), cautions)
-
-
-def trait_matrix(
-    data: xr.DataArray | xr.Dataset, traits: str | Iterable[str] | None = None
-) -> tuple[xr.DataArray, list[str]]:
-    """``read_traits`` as a (trait, sample) array, without survival, which no one number holds."""
-    found, cautions = read_traits(data, traits)
-    rows = {name: trait for name, trait in found.items() if not isinstance(trait, Survival)}
-    matrix = xr.DataArray(
-        np.array(list(rows.values())).reshape(len(rows), data.sizes["sample"]),
-        coords={"trait": np.array(list(rows), str), "sample": data["sample"].values},
-    )
-    return matrix, cautions

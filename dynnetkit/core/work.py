@@ -49,15 +49,28 @@ def _watched_by(watcher: _Watcher) -> Iterator[None]:
 
 @contextmanager
 def watch(report: Report | None = None, cancel: threading.Event | None = None) -> Iterator[None]:
-    """Follow the analyses run inside the ``with`` block, in place of the progress bar.
+    """Follow or cancel the analyses inside a ``with`` block, in place of the progress bar.
 
-    ``report(description, done, total)`` is called after each block. Once ``cancel`` is set, the
-    analysis raises ``Cancelled`` before its next block.
+    Parameters
+    ----------
+    report : callable, optional
+        Called as ``report(description, done, total)`` after each block of work.
+    cancel : threading.Event, optional
+        Once this is set, from any thread, the analysis raises ``Cancelled`` before its next block.
 
-    >>> with watch(lambda description, done, total: print(description, done, total)):
-    ...     blocks = list(steps("ab", "Letters"))
-    Letters 1 2
-    Letters 2 2
+    Yields
+    ------
+    None
+        Nothing.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> seen = set()
+    >>> with dnk.watch(lambda description, done, total: seen.add(description)):
+    ...     result = dnk.coexpression.modules(dnk.simulate.coexpression(genes=400), power=4)
+    >>> "Building the tree" in seen
+    True
     """
     with _watched_by(_Watcher(report, cancel)):
         yield

@@ -17,9 +17,28 @@ _IDEKER = "Ideker et al. (2001) Science 292:929; Ideker et al. (2002) Bioinforma
 
 @quietly()
 def liver(sex: str = "female") -> xr.DataArray:
-    """3,600 genes in the livers of 134 "female" or 124 "male" mice, with symbols and traits.
+    """Load the mouse liver data of the WGCNA tutorials: 3,600 genes, with symbols and traits.
 
-    These are the data of the WGCNA tutorials; the females are without the outlier F2_221.
+    Parameters
+    ----------
+    sex : {"female", "male"}, default "female"
+        The 134 females, without the outlier F2_221, or the 124 males.
+
+    Returns
+    -------
+    xarray.DataArray
+        Log ratios with dims ``(gene, sample)``.
+
+    References
+    ----------
+    Ghazalpour A, Doss S, Zhang B, et al. (2006). Integrating genetic and network analysis to
+    characterize genes related to mouse weight. PLoS Genet 2:e130.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.liver().shape
+    (3600, 134)
     """
     check_choice("sex", sex, ("female", "male"))
     sheet = fetch("liver/ClinicalTraits.csv")
@@ -40,7 +59,25 @@ def liver(sex: str = "female") -> xr.DataArray:
 
 @quietly()
 def yeast_cell_cycle() -> xr.DataArray:
-    """4,000 yeast genes on 44 cell-cycle arrays, as log ratios, with ``essential(gene)``."""
+    """Load 4,000 yeast genes on 44 cell-cycle arrays.
+
+    Returns
+    -------
+    xarray.DataArray
+        Log ratios with dims ``(gene, sample)``, and whether each gene is ``essential``.
+
+    References
+    ----------
+    Spellman PT, Sherlock G, Zhang MQ, et al. (1998). Comprehensive identification of cell
+    cycle-regulated genes of the yeast Saccharomyces cerevisiae by microarray hybridization. Mol
+    Biol Cell 9:3273–3297.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.yeast_cell_cycle().shape
+    (4000, 44)
+    """
     expr = read_expression(fetch("yeast_cell_cycle/YEASTCellCycle.csv"))
     return cited(
         expr.assign_coords(essential=expr["essentiality"] == 1).drop_vars("essentiality"),
@@ -51,10 +88,32 @@ def yeast_cell_cycle() -> xr.DataArray:
 
 @quietly()
 def leukemia(study: str = "armstrong") -> xr.DataArray:
-    """ALL against AML in ``phenotype``, as array intensities that are not logged.
+    """Load a study of acute lymphoblastic (ALL) against acute myeloid (AML) leukemia.
 
-    "armstrong" has 48 samples, and symbols. "golub" has 38, and "golub_test" 35 more, of which
-    the first repeats one of the 38; these two have no symbols.
+    Parameters
+    ----------
+    study : {"armstrong", "golub", "golub_test"}, default "armstrong"
+        Armstrong's has 48 samples, and symbols. Golub's has 38, and its test set 35, of which the
+        first repeats one of the 38; these have no symbols.
+
+    Returns
+    -------
+    xarray.DataArray
+        Array intensities that are not logged, with the class in ``phenotype``.
+
+    References
+    ----------
+    Armstrong SA, Staunton JE, Silverman LB, et al. (2002). MLL translocations specify a distinct
+    gene expression profile that distinguishes a unique leukemia. Nat Genet 30:41–47.
+
+    Golub TR, Slonim DK, Tamayo P, et al. (1999). Molecular classification of cancer: class
+    discovery and class prediction by gene expression monitoring. Science 286:531–537.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.leukemia().sizes["sample"]
+    48
     """
     check_choice("study", study, ("armstrong", "golub", "golub_test"))
     if study == "armstrong":
@@ -69,7 +128,24 @@ def leukemia(study: str = "armstrong") -> xr.DataArray:
 
 @quietly()
 def glioblastoma() -> xr.DataArray:
-    """3,000 unnamed genes in 120 tumours, with ``survival_time`` in days and ``survival_event``."""
+    """Load 3,000 unnamed genes in 120 glioblastomas, with survival.
+
+    Returns
+    -------
+    xarray.DataArray
+        Expression with ``survival_time`` in days and ``survival_event``.
+
+    References
+    ----------
+    The Cancer Genome Atlas Research Network (2008). Comprehensive genomic characterization defines
+    human glioblastoma genes and core pathways. Nature 455:1061–1068.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.glioblastoma().shape
+    (3000, 120)
+    """
     expr = read_expression(fetch("tcga_gbm/TcgaGBM.rda"))
     return cited(
         expr.rename({"surv.time": "survival_time", "status": "survival_event", "drugs": "drug"}),
@@ -80,7 +156,24 @@ def glioblastoma() -> xr.DataArray:
 
 @quietly()
 def pasilla() -> xr.DataArray:
-    """Raw RNA-seq counts of 14,599 fly genes in 7 samples, by ``condition``."""
+    """Load RNA-seq counts of fly cells with and without a knock-down of pasilla.
+
+    Returns
+    -------
+    xarray.DataArray
+        Raw counts of 14,599 genes in 7 samples, with their ``condition``.
+
+    References
+    ----------
+    Brooks AN, Yang L, Duff MO, et al. (2011). Conservation of an RNA regulatory map between
+    Drosophila and mammals. Genome Res 21:193–202.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.pasilla().shape
+    (14599, 7)
+    """
     counts = read_expression(fetch("pasilla/pasilla_gene_counts.tsv"))
     condition = np.strings.rstrip(counts["sample"].values, "1234")
     return cited(
@@ -92,7 +185,24 @@ def pasilla() -> xr.DataArray:
 
 @quietly()
 def galactose() -> xr.DataArray:
-    """Log ratios of yeast genes in three deletion strains, each with its ``p_value``."""
+    """Load the expression of three yeast strains with deletions in the galactose pathway.
+
+    Returns
+    -------
+    xarray.DataArray
+        Log ratios with dims ``(gene, sample)``, each with its ``p_value``.
+
+    References
+    ----------
+    Ideker T, Thorsson V, Ranish JA, et al. (2001). Integrated genomic and proteomic analyses of a
+    systematically perturbed metabolic network. Science 292:929–934.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.galactose().sample.values.tolist()
+    ['gal1', 'gal4', 'gal80']
+    """
     table = read_expression(fetch("galactose/galExpData.csv"))
     ratios, p_values = table[:, :3], table[:, 3:].values
     expr = ratios.assign_coords(sample=["gal1", "gal4", "gal80"], p_value=(ratios.dims, p_values))
@@ -100,12 +210,47 @@ def galactose() -> xr.DataArray:
 
 
 def galactose_network() -> nx.Graph:
-    """Protein-protein ("pp") and protein-DNA ("pd") edges among genes chosen for having changed."""
+    """Load the yeast interaction network that goes with ``galactose``.
+
+    Returns
+    -------
+    networkx.Graph
+        Protein–protein ("pp") and protein–DNA ("pd") edges, among genes that were chosen for having
+        changed.
+
+    References
+    ----------
+    Ideker T, Ozier O, Schwikowski B, Siegel AF (2002). Discovering regulatory and signalling
+    circuits in molecular interaction networks. Bioinformatics 18(Suppl 1):S233–S240.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> len(dnk.datasets.galactose_network())
+    330
+    """
     graph = nx.Graph(read_network(fetch("galactose/galFiltered.sif")))
     graph.graph["citation"] = _IDEKER
     return graph
 
 
 def hallmarks() -> dict[str, list[str]]:
-    """MSigDB 7.0's 50 hallmark sets of human symbols. Liberzon et al. (2015) Cell Systems 1:417."""
+    """Load the 50 hallmark gene sets of MSigDB 7.0.
+
+    Returns
+    -------
+    dict
+        Each set's name, with its human gene symbols.
+
+    References
+    ----------
+    Liberzon A, Birger C, Thorvaldsdóttir H, Ghandi M, Mesirov JP, Tamayo P (2015). The Molecular
+    Signatures Database (MSigDB) hallmark gene set collection. Cell Syst 1:417–425.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> len(dnk.datasets.hallmarks())
+    50
+    """
     return read_gene_sets(fetch("genesets/h.all.v7.0.symbols.gmt"))

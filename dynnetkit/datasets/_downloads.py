@@ -60,9 +60,25 @@ def _share(path: str, action: str, _: object) -> None:
 
 
 def fetch_all(folder: PathLike | None = None) -> Path:
-    """Download every example, as before a class, and return the folder that holds them.
+    """Download every example data set, as before a class.
 
-    Copy that folder to machines without a network, and name it there in ``DYNNETKIT_DATA``.
+    Copy the folder to machines without a network, and name it there in ``DYNNETKIT_DATA``.
+
+    Parameters
+    ----------
+    folder : str or path, optional
+        Where to put them. By default, the cache.
+
+    Returns
+    -------
+    Path
+        The folder that holds them.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> (dnk.datasets.fetch_all("data") / "liver").is_dir()
+    True
     """
     folder = cache_folder() if folder is None else Path(folder).expanduser()
     for name in steps(list(PINNED), "Fetching data"):

@@ -20,10 +20,27 @@ _ORGANISMS = {9606: "human", 10090: "mouse", _YEAST: "yeast"}
 def geo(
     accession: str, *, platform: str | None = None, chip: PathLike | None = None
 ) -> xr.DataArray:
-    """The series matrix of a GEO series such as "GSE20986", with the samples' characteristics.
+    """Download the series matrix of a GEO series, with the samples' characteristics.
 
-    Only a series on several platforms takes ``platform``, such as "GPL570". Probes get symbols
-    from ``chip``. Values are as the authors deposited them, which may or may not be logs.
+    Parameters
+    ----------
+    accession : str
+        The series, such as "GSE20986".
+    platform : str, optional
+        For a series on several platforms, the one to take, such as "GPL570".
+    chip : str or path, optional
+        A file that gives the probes their symbols.
+
+    Returns
+    -------
+    xarray.DataArray
+        The values as the authors deposited them, with dims ``(gene, sample)``.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.geo("GSE20986").sizes["sample"]
+    12
     """
     stem = "-".join(str(part).strip().upper() for part in (accession, platform) if part)
     if not (parts := re.fullmatch(r"(GSE[0-9]+)(-GPL[0-9]+)?", stem)):
@@ -43,11 +60,36 @@ def geo(
 def string_network(
     taxon: int, *, min_score: int = 700, physical: bool = True, symbols: bool | None = None
 ) -> nx.Graph:
-    """STRING 12's network for an NCBI ``taxon``: 9606 is human, 10090 mouse, and 4932 yeast.
+    """Download an organism's interaction network from STRING 12.
 
-    Edges have a ``combined_score`` of at least ``min_score``, out of 1,000. Unless ``physical``,
-    functional links are included too. Nodes are gene ``symbols``, or else STRING's protein ids,
-    which are the default for yeast because its data go by those ORF names.
+    Parameters
+    ----------
+    taxon : int
+        NCBI's number for the organism: 9606 is human, 10090 mouse and 4932 yeast.
+    min_score : int, default 700
+        The lowest ``combined_score`` of an edge, out of 1,000.
+    physical : bool, default True
+        Whether to keep to physical interactions, and leave out functional links.
+    symbols : bool, optional
+        Whether nodes are gene symbols, or else STRING's protein ids. By default symbols, except for
+        yeast, whose data go by those ORF names.
+
+    Returns
+    -------
+    networkx.Graph
+        The network.
+
+    References
+    ----------
+    Szklarczyk D, Kirsch R, Koutrouli M, et al. (2023). The STRING database in 2023: protein–protein
+    association networks and functional enrichment analyses for any sequenced genome of interest.
+    Nucleic Acids Res 51:D638–D646.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> "YBR020W" in dnk.datasets.string_network(4932)
+    True
     """
     check_number("taxon", taxon, 1, whole=True)
     check_number("min_score", min_score, 0, 1000)

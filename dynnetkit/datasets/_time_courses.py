@@ -44,10 +44,31 @@ _LYMPHOMA_STAGES = [
 
 
 def irma(experiment: str = "both") -> xr.DataArray:
-    """Five genes of a synthetic yeast network, switched "on" (15 points), "off" (20) or "both".
+    """Load the time series of IRMA, a synthetic yeast network of five genes.
 
-    ``time`` counts the points, as the two experiments are spaced differently. Each one's first
-    point, taken while the cells were washed, is left out.
+    Each experiment's first point, taken while the cells were washed, is left out.
+
+    Parameters
+    ----------
+    experiment : {"both", "on", "off"}, default "both"
+        Switching the network on (15 points), off (20 points), or both.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course. ``time`` counts the points, because the two experiments are spaced
+        differently.
+
+    References
+    ----------
+    Cantone I, et al. (2009). A yeast synthetic network for in vivo assessment of
+    reverse-engineering and modeling approaches. Cell 137:172–181.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.irma().shape
+    (5, 2, 20)
     """
     check_choice("experiment", experiment, ("both", "on", "off"))
     frames = [
@@ -61,7 +82,24 @@ def irma(experiment: str = "both") -> xr.DataArray:
 
 
 def irma_network() -> nx.DiGraph:
-    """The eight edges that were built into IRMA."""
+    """Load the true network of ``irma``.
+
+    Returns
+    -------
+    networkx.DiGraph
+        The eight edges that were built into it.
+
+    References
+    ----------
+    Cantone I, et al. (2009). A yeast synthetic network for in vivo assessment of
+    reverse-engineering and modeling approaches. Cell 137:172–181.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.irma_network().number_of_edges()
+    8
+    """
     graph = nx.DiGraph(citation=_CANTONE)
     graph.add_nodes_from(_IRMA_GENES)
     edges = np.argwhere(_matlab("irma/TRUE.mat"))
@@ -77,10 +115,29 @@ def _matlab(name: str) -> np.ndarray:
 
 @quietly()
 def drosophila(genes: str = "muscle") -> xr.DataArray:
-    """The fly's life in 66 points, for 11 "muscle" genes or "all" 4,028, as log ratios.
+    """Load the life cycle of the fruit fly, in 66 time points.
 
-    ``time`` counts the points from fertilisation; ``stage`` is each one's own name, and
-    ``life_stage`` is embryo, larva, pupa or adult.
+    Parameters
+    ----------
+    genes : {"muscle", "all"}, default "muscle"
+        The 11 genes of muscle development, or all 4,028.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course of log ratios. ``time`` counts the points from fertilisation, ``stage`` names
+        each, and ``life_stage`` is embryo, larva, pupa or adult.
+
+    References
+    ----------
+    Arbeitman MN, Furlong EEM, Imam F, et al. (2002). Gene expression during the life cycle of
+    Drosophila melanogaster. Science 297:2270.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.drosophila().shape
+    (11, 1, 66)
     """
     check_choice("genes", genes, ("muscle", "all"))
     with opened(fetch("drosophila/drosophila.rda")) as source:
@@ -102,7 +159,29 @@ def drosophila(genes: str = "muscle") -> xr.DataArray:
 
 @quietly()
 def tcell(replicates: int = 34) -> xr.DataArray:
-    """58 genes at 10 times after T cells were activated, in an experiment of 34 or of 10 series."""
+    """Load 58 genes at 10 times after the activation of T cells.
+
+    Parameters
+    ----------
+    replicates : int, default 34
+        The experiment with 34 series, or that with 10.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course, in hours.
+
+    References
+    ----------
+    Rangel C, Angus J, Ghahramani Z, et al. (2004). Modeling T-cell activation using gene expression
+    profiling and state-space models. Bioinformatics 20:1361–1372.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.tcell().shape
+    (58, 34, 10)
+    """
     check_choice("replicates", replicates, (34, 10))
     file = fetch("tcell/tcell.rda")
     course = read_timecourse(file, subject="replicate", name=f"tcell.{replicates}")
@@ -115,7 +194,24 @@ def tcell(replicates: int = 34) -> xr.DataArray:
 
 @quietly()
 def lymphoma() -> xr.DataArray:
-    """22,690 probes in mouse B cells at five stages from resting to aggressive lymphoma (log₂)."""
+    """Load mouse B cells at five stages, from resting to aggressive lymphoma.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course of 22,690 probes (log₂), with each time's ``stage``.
+
+    References
+    ----------
+    Lenburg ME, Sinha A, Faller DV, Denis GV (2007). Tumor-specific and proliferation-specific gene
+    expression typifies murine transgenic B cell lymphomagenesis. J Biol Chem 282:4803–4811.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.lymphoma().sizes["time"]
+    5
+    """
     expr = read_expression(
         fetch("gse6136/GSE6136_matrix.RData"), fetch("gse6136/GSE6136_cli.RData")
     )
@@ -129,7 +225,25 @@ def lymphoma() -> xr.DataArray:
 
 @quietly()
 def influenza() -> xr.DataArray:
-    """500 genes in mouse lungs at 14 times: three mice each in mock, California and Kawasaki."""
+    """Load 500 genes in the lungs of mice at 14 times after influenza infection.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course, in hours, with three mice at each time in each ``group``: mock, California
+        and Kawasaki.
+
+    References
+    ----------
+    Shoemaker JE, Fukuyama S, Eisfeld AJ, et al. (2015). An ultrasensitive mechanism regulates
+    influenza virus-induced inflammation. PLoS Pathog 11:e1004856.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.influenza().shape
+    (500, 9, 14)
+    """
     expr = read_expression(fetch("flu_mouse_shoemaker/exampleData.rda"))
     arms = {"M": "mock", "C": "California", "K": "Kawasaki"}
     expr = expr.assign_coords(Group=("sample", [arms[arm] for arm in expr["Group"].values]))
@@ -142,7 +256,24 @@ def influenza() -> xr.DataArray:
 
 @quietly()
 def endotoxin() -> xr.DataArray:
-    """500 unnamed genes in the blood of eight people, control or endotoxin, followed for 24 h."""
+    """Load 500 unnamed genes in the blood of eight people, followed for 24 hours.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course, in hours. The ``group`` is control or endotoxin.
+
+    References
+    ----------
+    Calvano SE, Xiao W, Richards DR, et al. (2005). A network-based analysis of systemic
+    inflammation in humans. Nature 437:1032–1037.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.endotoxin().shape
+    (500, 8, 6)
+    """
     course = read_timecourse(fetch("endotoxin/endotoxin.rda"), subject="ind", group="class")
     return cited(
         _in_hours(course).drop_vars("array"),
@@ -156,13 +287,69 @@ def _in_hours(course: xr.DataArray) -> xr.DataArray:
 
 
 def dream4(size: int = 10, number: int = 1) -> xr.DataArray:
-    """Series simulated from a DREAM4 network of 10 or 100 genes. These are never downloaded."""
+    """Load simulated time series of the DREAM4 network challenge.
+
+    These are never downloaded. Put the files in the folder that ``DYNNETKIT_DATA`` names.
+
+    Parameters
+    ----------
+    size : int, default 10
+        The number of genes, 10 or 100.
+    number : int, default 1
+        Which of the five networks of that size.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course.
+
+    References
+    ----------
+    Marbach D, Schaffter T, Mattiussi C, Floreano D (2009). Generating realistic in silico gene
+    networks for performance assessment of reverse engineering methods. J Comput Biol 16:229–239.
+
+    Marbach D, Prill RJ, Schaffter T, Mattiussi C, Floreano D, Stolovitzky G (2010). Revealing
+    strengths and weaknesses of methods for gene network inference. PNAS 107:6286–6291.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.dream4().shape
+    (10, 5, 21)
+    """
     course = read_timecourse(_dream4_file(size, number, "timeseries.tsv")).drop_vars("array")
     return cited(course, f"DREAM4 network {number} of {size} genes (simulated)", _MARBACH)
 
 
 def dream4_network(size: int = 10, number: int = 1) -> nx.DiGraph:
-    """The network behind ``dream4``."""
+    """Load the true network of ``dream4``.
+
+    Parameters
+    ----------
+    size : int, default 10
+        The number of genes, 10 or 100.
+    number : int, default 1
+        Which of the five networks of that size.
+
+    Returns
+    -------
+    networkx.DiGraph
+        The gold standard.
+
+    References
+    ----------
+    Marbach D, Schaffter T, Mattiussi C, Floreano D (2009). Generating realistic in silico gene
+    networks for performance assessment of reverse engineering methods. J Comput Biol 16:229–239.
+
+    Marbach D, Prill RJ, Schaffter T, Mattiussi C, Floreano D, Stolovitzky G (2010). Revealing
+    strengths and weaknesses of methods for gene network inference. PNAS 107:6286–6291.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> len(dnk.datasets.dream4_network())
+    10
+    """
     graph = read_network(_dream4_file(size, number, "goldStandard.tsv"), directed=True)
     return nx.DiGraph(graph, citation=_MARBACH)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,8 +11,8 @@ import xarray as xr
 
 from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError, check_number, count, some
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.work import Seed, run_blocks, seed_of, spans
-from dynnetkit.dynamic._edges import EDGE, network_result
 from dynnetkit.dynamic._shared.candidates import (
     Edges,
     describe_edges,
@@ -20,6 +20,7 @@ from dynnetkit.dynamic._shared.candidates import (
     screened,
     screening_cautions,
 )
+from dynnetkit.dynamic._shared.edges import EDGE, network_result
 from dynnetkit.dynamic._shared.transitions import FEWEST_TRANSITIONS, Transitions, transitions_of
 
 FDR = 0.1
@@ -41,6 +42,17 @@ class Regression(NamedTuple):
 Model = Callable[[Transitions, int, np.ndarray], Regression]
 
 
+@dataclass(frozen=True)
+class _Fitting:
+    """The options that both models share."""
+
+    penalty: float | None
+    edge_prior: Edges | None
+    resamples: int
+    seed: int
+    executor: Executor | None
+
+
 def autoregression(
     course: xr.DataArray,
     *,
@@ -53,18 +65,50 @@ def autoregression(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find a fixed directed network by vector autoregression with the elastic net.
+    """Infer a fixed directed network by vector autoregression (VAR) with the elastic net.
 
-    Each gene is regressed on the last ``lags`` values of all genes, y(t) = Σₗ wₗ · x(t − l), with
-    no penalty on its own past. ``penalty`` is the z-score that a lone regulator needs; by default
-    it is √(2 log edges), which chance seldom reaches. An ``edge_prior`` lowers or raises it.
+    Each gene y is regressed on the last values of all genes x, with no penalty on its own past.
+    Edges are ranked by stability selection::
+
+        y(t) = Σₗ wₗ · x(t − l) + noise
+
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    lags : int, default 1
+        How many steps back a regulator may act.
+    penalty : float, optional
+        The z-score that a regulator needs on its own. By default √(2 log edges), which chance
+        seldom reaches.
+    l1_ratio : float, default 0.9
+        The lasso's share of the elastic net's penalty.
+    regulators : list of str, optional
+        The genes that may be regulators, by id or symbol. By default, all.
+    edge_prior : networkx.Graph or table, optional
+        Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
+        without a ``weight`` counts 10, and 0 forbids an edge.
+    resamples : int, default 24
+        The number of bootstrap resamples.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
     Returns
     -------
-    ``edge_score``, the share of bootstrap resamples and nearby penalties that select an edge (not
-    a probability); ``edge_fdr``, from the same analysis with each target shifted in time against
-    its regulators; ``effect`` in z-scores, summed over lags; and ``converged(target)``.
+    xarray.Dataset
+        The network, along ``(regulator, target)``.
 
+        - ``edge_score``: the share of resamples and nearby penalties that select the edge. This is
+          not a probability.
+        - ``edge_fdr``: an estimate from the same analysis with each target shifted in time against
+          its regulators. On real data it can be far too small.
+        - ``effect``, ``edge_sign``: the coefficient in z-scores, summed over lags, and its sign.
+        - ``converged(target)``: whether the solver converged.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.raf(epsilon=0, snr=10, series=3)
     >>> bool(dnk.dynamic.score(dnk.dynamic.autoregression(course), truth).auroc > 0.8)
@@ -76,9 +120,8 @@ def autoregression(
     if (rows := len(_with_history(design, lags))) < max(FEWEST_TRANSITIONS, 2 * lags + 1):
         raise InputError(f"With lags={lags}, only {count(rows, 'transition')} remain. Use fewer.")
     model, options = partial(_autoregressive, lags), {"lags": lags, "l1_ratio": l1_ratio}
-    return _fit(
-        design, "autoregression", model, options, penalty, edge_prior, resamples, rng, executor
-    )
+    fitting = _Fitting(penalty, edge_prior, resamples, seed_of(rng), executor)
+    return _fit(design, "autoregression", model, options, fitting)
 
 
 def ode(
@@ -92,17 +135,49 @@ def ode(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find a fixed directed network of linear differential equations, by the lasso.
+    """Infer a fixed directed network of linear differential equations, as the Inferelator does.
 
-    Each gene relaxes towards a level that its regulators set: τ dy/dt = −y + β · x (Greenfield
-    et al. 2013). With x held during a step Δ, which may be uneven, this has the solution
+    Each gene y relaxes towards a level that its regulators x set: τ dy/dt = −y + β · x. With x held
+    during a step Δ, which may be uneven or longer than τ, the solution is::
 
-        y(t + Δ) = k y(t) + (1 − k) β · x(t),   k = exp(−Δ / τ),
+        y(t + Δ) = k y(t) + (1 − k) β · x(t),   k = exp(−Δ / τ)
 
-    which, unlike a finite difference, also holds for steps longer than τ. Each gene's τ is
-    fitted unless ``decay_time`` gives one. The rest is as in ``autoregression``; ``effect`` is β,
-    and the result adds ``decay_time(target)``.
+    β is fitted by the lasso, and edges are ranked by stability selection.
 
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    decay_time : float, optional
+        The time τ, in the units of ``time``. By default it is fitted for each gene.
+    penalty : float, optional
+        The z-score that a regulator needs on its own. By default √(2 log edges), which chance
+        seldom reaches.
+    regulators : list of str, optional
+        The genes that may be regulators, by id or symbol. By default, all.
+    edge_prior : networkx.Graph or table, optional
+        Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
+        without a ``weight`` counts 10, and 0 forbids an edge.
+    resamples : int, default 24
+        The number of bootstrap resamples.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
+
+    Returns
+    -------
+    xarray.Dataset
+        As in ``autoregression``: ``edge_score``, ``edge_fdr``, ``edge_sign``, ``converged`` and
+        ``effect``, which is β. Also each target's ``decay_time``.
+
+    References
+    ----------
+    Greenfield A, Hafemeister C, Bonneau R (2013). Robust data-driven incorporation of prior
+    knowledge into the inference of dynamic regulatory networks. Bioinformatics 29:1060–1067.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.gene_circuit()
     >>> scores = dnk.dynamic.score(dnk.dynamic.ode(course), truth)
@@ -113,7 +188,8 @@ def ode(
         check_number("decay_time", decay_time, 1e-12)
     design = transitions_of(course, regulators=regulators, assumes_even_steps=False)
     model, options = partial(_relaxing, decay_time), {"decay_time": decay_time}
-    return _fit(design, "ode", model, options, penalty, edge_prior, resamples, rng, executor)
+    fitting = _Fitting(penalty, edge_prior, resamples, seed_of(rng), executor)
+    return _fit(design, "ode", model, options, fitting)
 
 
 def _with_history(design: Transitions, lags: int) -> np.ndarray:
@@ -156,17 +232,10 @@ def _relaxing(tau: float | None, design: Transitions, target: int, genes: np.nda
 
 
 def _fit(
-    design: Transitions,
-    name: str,
-    model: Model,
-    options: dict[str, Any],
-    penalty: float | None,
-    edge_prior: Edges | None,
-    resamples: int,
-    rng: Seed,
-    executor: Executor | None,
+    design: Transitions, name: str, model: Model, options: dict[str, Any], fitting: _Fitting
 ) -> xr.Dataset:
-    genes, seed = len(design.usable), seed_of(rng)
+    genes, seed = len(design.usable), fitting.seed
+    penalty, edge_prior, resamples = fitting.penalty, fitting.edge_prior, fitting.resamples
     if penalty is None:
         penalty = np.sqrt(2 * np.log(design.usable[design.regulators].sum() * design.usable.sum()))
     check_number("penalty", penalty, 0.1)
@@ -176,17 +245,18 @@ def _fit(
         _fit_targets, design, model, penalty, options.get("l1_ratio", 1.0), resamples, seed
     )
     blocks = [(np.arange(genes)[span], log_odds[:, span]) for span in spans(genes, 5)]
-    parts = zip(*run_blocks(fit, blocks, "Regressing each gene", executor), strict=True)
+    parts = zip(*run_blocks(fit, blocks, "Regressing each gene", fitting.executor), strict=True)
     (score, null, effect, sign), decay_time, converged = (np.concatenate(p, -1) for p in parts)
 
     fdr = empirical_fdr(score.ravel(), null.ravel()).reshape(score.shape)
     names, passing = gene_names(design.course), int((fdr <= FDR).sum())
     row, target = np.unravel_index(score.argmax(), score.shape)
-    finding = "No edge is selected half the time."
+    finding = "No edge is selected in half of the resamples."
     if score.max() >= 0.5:
         finding = (
-            f"{count(int((score >= 0.5).sum()), 'edge')} selected at least half the time, led by "
-            f"{names[design.regulators[row]]} → {names[target]}; {passing:,} pass an FDR of {FDR}."
+            f"{count(int((score >= 0.5).sum()), 'edge')} selected in half the resamples or more, "
+            f"led by {names[design.regulators[row]]} → {names[target]}; {passing:,} pass an FDR "
+            f"of {FDR}."
         )
     if not converged.all():
         cautions.append(f"The solver did not converge for {some(names[~converged])}.")
@@ -308,8 +378,7 @@ def select(
     rows = len(y)
     # A floor on the noise keeps the problem well posed when a gene is almost deterministic.
     noise = np.sqrt(max(best_few(x, y)[1], 0.01 * y.var(), 1e-12))
-    spread = x.std(axis=0)
-    scaled = x / np.where(spread > 1e-6, spread, np.inf) * (hurdles.max() / hurdles)
+    scaled = z_scores(x, axis=0, ddof=0, size=1) * (hurdles.max() / hurdles)
     alphas = _LADDER * hurdles.max() / np.sqrt(rows) / l1_ratio
 
     run = min(_RUN, max(rows // 10, 1))

@@ -27,8 +27,8 @@ from scipy.special import softmax
 from dynnetkit.core.compiled import kernel
 from dynnetkit.core.errors import check_choice, check_number, count
 from dynnetkit.core.memory import require_memory
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.work import run_blocks, spans, steps
-from dynnetkit.dynamic._edges import network_result
 from dynnetkit.dynamic._shared.candidates import (
     Edges,
     describe_edges,
@@ -36,11 +36,12 @@ from dynnetkit.dynamic._shared.candidates import (
     screened,
     screening_cautions,
 )
+from dynnetkit.dynamic._shared.edges import network_result
 from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
 
 _EXPECTED_PARENTS, _LARGEST_ODDS, _STIMULUS_ODDS = 1.5, 0.25, 0.05
 _TARGETS_PER_BLOCK = 16
-# The model is only an approximation of gene regulation, so its evidence is discounted.
+# The model only approximates gene regulation, so its log evidence is divided by this.
 TEMPERATURE = 1.5
 _ROUNDS = 6
 _FEWEST_PSEUDO_TARGETS, _MOST_PSEUDO_TARGETS = 0.5, 100
@@ -65,33 +66,62 @@ def dbn(
     hubs: bool = True,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find one network for the whole course: which genes predict each gene's next value.
+    """Infer one directed network for a whole time course: a dynamic Bayesian network (DBN).
 
-    The model is y(t) = f₀(y(t − 1)) + Σₚ fₚ(xₚ(t − 1)) + stimuli + error, where each f is a line
-    with one kink and the error allows for noise in measuring y. An edge's score is its posterior
-    probability over sets of parents, under a prior of one or two parents per gene. Nothing is
-    random.
+    Each gene y is predicted from its own last value and those of its parents x::
+
+        y(t) = f₀(y(t − 1)) + Σₚ fₚ(xₚ(t − 1)) + stimuli + error
+
+    Each f is a line with one kink, and the error allows for noise in measuring y. An edge's score
+    is its posterior probability, averaged over sets of parents, with a prior of one or two parents
+    for each gene. Nothing is random.
 
     Parameters
     ----------
-    regulators, edge_prior
-        The genes that may be parents; and a graph or table of factors on the edges' prior odds.
-    fan_in
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    regulators : list of str, optional
+        The genes that may be regulators, by id or symbol. By default, all.
+    edge_prior : networkx.Graph or table, optional
+        Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
+        without a ``weight`` counts 10, and 0 forbids an edge.
+    fan_in : int, default 5
         The most parents and stimuli of one gene.
-    own_lag, nonlinear
-        Whether to include f₀, and the kinks.
-    stimuli
-        Let a gene be pushed, in any one series, by something that was not measured.
-    hubs
-        Let a regulator's other targets raise the odds of an edge, as far as the data show hubs.
+    own_lag : bool, default True
+        Whether to include f₀, the gene's own last value.
+    nonlinear : bool, default True
+        Whether to include the kinks, which let a response saturate.
+    stimuli : bool, default True
+        Whether a gene may be pushed, in any one series, by something that was not measured.
+    hubs : bool, default True
+        Whether a regulator's other targets raise the prior odds of an edge, as far as the data show
+        hubs.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
     Returns
     -------
-    ``edge_score(regulator, target)`` and ``edge_sign``.
+    xarray.Dataset
+        The network, along ``(regulator, target)``.
 
+        - ``edge_score``: the posterior probability of each edge.
+        - ``edge_sign``: 1 for activation and −1 for repression.
+
+    Notes
+    -----
+    The posterior is tempered: the log evidence of each set of parents is divided by 1.5, because
+    the model only approximates regulation. Scores are therefore less extreme than the model's own
+    probabilities.
+
+    Parent sets are found by a beam search. Of more than 300 candidate regulators, only the 100 that
+    best predict each target are searched. An edge means prediction, not cause.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.gene_circuit()
-    >>> bool(dnk.dynamic.score(dnk.dynamic.dbn(course), truth).auroc > 0.6)
+    >>> result = dnk.dynamic.dbn(course)
+    >>> bool(dnk.dynamic.score(result, truth).auroc > 0.6)
     True
     """
     switches = {"own_lag": own_lag, "nonlinear": nonlinear, "stimuli": stimuli, "hubs": hubs}
@@ -222,10 +252,12 @@ def response_terms(before: np.ndarray, nonlinear: bool) -> np.ndarray:
     Together they make a line whose slope differs between low and high values, which can bend
     like either end of a saturating response.
     """
-    linear = _standardized(before)
+    linear = z_scores(before, axis=0, ddof=0, size=1)
     kink = np.abs(linear) - np.abs(linear).mean(axis=0)
     kink -= linear * (kink * linear).mean(axis=0)
-    return np.stack([linear, _KINK_SCALE * nonlinear * _standardized(kink)], axis=1)
+    return np.stack(
+        [linear, _KINK_SCALE * nonlinear * z_scores(kink, axis=0, ddof=0, size=1)], axis=1
+    )
 
 
 def stimulus_terms(design: Transitions) -> np.ndarray:
@@ -244,11 +276,6 @@ def stimulus_terms(design: Transitions) -> np.ndarray:
         progress = (np.cumsum(step) - step / 2) / step.sum()
         terms[rows, 0, term], terms[rows, 1, term] = 1, np.sqrt(2) * np.cos(np.pi * progress)
     return terms
-
-
-def _standardized(columns: np.ndarray) -> np.ndarray:
-    spread = columns.std(axis=0)
-    return (columns - columns.mean(axis=0)) / np.where(spread > 1e-8, spread, np.inf)
 
 
 @kernel

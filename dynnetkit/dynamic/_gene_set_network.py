@@ -1,4 +1,4 @@
-"""TODO."""
+"""Summarise a large changing network by the edges within and between gene sets."""
 
 import numpy as np
 import xarray as xr
@@ -8,7 +8,7 @@ from dynnetkit.core.errors import check_number, count
 from dynnetkit.core.matching import GeneSets, set_matrix
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.results import finish
-from dynnetkit.dynamic._edges import (
+from dynnetkit.dynamic._shared.edges import (
     genes_of,
     pairs_of,
     regulator_positions,
@@ -19,13 +19,34 @@ from dynnetkit.dynamic._edges import (
 def gene_set_network(result: xr.Dataset, sets: GeneSets, *, threshold: float = 0.5) -> xr.Dataset:
     """Summarise a large changing network by the edges within and between gene sets.
 
-    Returns, along ``(time, gene_set, other_gene_set)``, the number of ``edges`` from one set to
-    the other, and ``fold``: that number over what the time's overall density would give.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network that changes in time, as from ``tesla``.
+    sets : dict
+        Gene sets: names with lists of genes.
+    threshold : float, default 0.5
+        The smallest score of an edge.
 
+    Returns
+    -------
+    xarray.Dataset
+        Along ``(time, gene_set, other_gene_set)``, with each set's ``set_size``.
+
+        - ``edges``: the number of edges from one set to the other.
+        - ``fold``: that number over what the time's overall density would give.
+
+    References
+    ----------
+    Song L, Kolar M, Xing EP (2009). KELLER: estimating time-varying interactions between genes.
+    Bioinformatics 25:i128–i136.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.rewiring(lagged=False, times=12, series=30, epochs=2)
     >>> sets = {"first": list(truth)[:5], "last": list(truth)[5:]}
-    >>> gene_set_network(dnk.dynamic.keller(course), sets).edges.shape
+    >>> dnk.dynamic.gene_set_network(dnk.dynamic.keller(course), sets).edges.shape
     (12, 2, 2)
     """
     scores = scores_in_time(result).values

@@ -19,11 +19,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core import annotation
 from dynnetkit.core.compiled import kernel
-from dynnetkit.core.data import check_expression, check_timecourse
+from dynnetkit.core.data import check_expression, check_timecourse, labels
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.memory import require_memory
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.traits import trait_names
 from dynnetkit.core.work import check_cancelled, run_blocks
 from dynnetkit.dynamic._shared import cross_validation, slow_genes, snapshots
@@ -46,29 +46,48 @@ def multitask(
     sharing: float | None = None,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find undirected networks for related contexts that borrow strength from each other.
+    """Infer one network for each of several related contexts, by the joint graphical lasso.
 
-    Genes are linked where their partial correlation, −θᵢⱼ / √(θᵢᵢ θⱼⱼ), is not 0. The precision
-    matrices Θₖ fit each context's correlations, weighted by its share of the samples, under a
-    lasso penalty ``sparsity`` and a penalty ``sharing`` across contexts (Danaher et al. 2014).
-    ``sharing=0`` is the graphical lasso in each. Those left at ``None`` are cross-validated.
+    Two genes are linked if their partial correlation, −θᵢⱼ / √(θᵢᵢ θⱼⱼ), is not 0. With Sₖ the
+    correlations in context k and wₖ its share of the samples, the precision matrices Θₖ minimise::
+
+        Σₖ wₖ (tr SₖΘₖ − log det Θₖ) + sparsity × (sizes of edges) + sharing × (differences)
 
     Parameters
     ----------
-    data, context
-        An expression matrix or time course, and the coordinate that names the contexts, such as
-        "tissue", "group", "stage" or "time"; or a number of equal windows of time. By default a
-        matrix uses "group" or "phenotype", and a course its times, or windows if it has too few
-        replicates. The order of contexts is not used.
-    coupling
-        ``"fused"`` draws an edge's strengths together; ``"group"`` shares only its presence.
+    data : xarray.DataArray
+        Expression, or a time course.
+    context : str or int, optional
+        The annotation that names the contexts, such as "tissue" or "time", or a number of equal
+        windows of time. By default the groups of expression data, and the times of a course, or
+        windows if it has too few replicates. Their order is not used.
+    coupling : {"fused", "group"}, default "fused"
+        Whether contexts share an edge's strength, or only its presence.
+    sparsity : float, optional
+        The lasso penalty; higher gives fewer edges. By default it is cross-validated.
+    sharing : float, optional
+        The penalty on differences. 0 gives the graphical lasso in each context. By default it is
+        cross-validated.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
     Returns
     -------
-    ``coefficient``, the partial correlation, and ``edge_score_at`` as in ``tesla``, along
-    ``time`` if the contexts are stretches of time. Otherwise they and ``edge_score`` lie along
-    ``context``: read one network with ``.sel(context=...)``. Also ``objective``, ``converged``.
+    xarray.Dataset
+        The networks, along ``time`` if the contexts are stretches of time. Otherwise they lie along
+        ``context``: read one with ``.sel(context=...)``.
 
+        - ``coefficient``: the partial correlations.
+        - ``edge_score_at``, ``edge_score``, ``edge_sign``: as in ``tesla``.
+        - ``objective``, ``converged``: how well the problem was solved.
+
+    References
+    ----------
+    Danaher P, Wang P, Witten DM (2014). The joint graphical lasso for inverse covariance estimation
+    across multiple classes. J R Stat Soc B 76:373–397.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.rewiring(lagged=False, times=3, series=60, epochs=3)
     >>> bool(dnk.dynamic.score(dnk.dynamic.multitask(course), truth).auroc > 0.9)
@@ -88,7 +107,7 @@ def multitask(
     values = np.where(design.measured, design.after, np.nan)[:, genes]
     groups = [values[member == k] for k in range(len(names))]
     scores, residual = (
-        [_standardised(group, group) for group in groups],
+        [_standardised(group) for group in groups],
         np.zeros_like(design.after),
     )
     residual[np.argsort(member, kind="stable")[:, None], genes] = np.vstack(scores)
@@ -119,14 +138,14 @@ def multitask(
 
     def refit(surrogate: np.ndarray) -> np.ndarray:
         parts = [surrogate[np.ix_(member == k, genes)] for k in range(len(names))]
-        again = _problem([_standardised(part, part) for part in parts], sparsity, sharing, fused)
+        again = _problem([_standardised(part) for part in parts], sparsity, sharing, fused)
         return _partial_correlations(solve(again, _ROUGHLY)[0], design.usable)
 
     result = snapshots.snapshot_result(
         design,
         "dynamic.multitask",
         partial_r if of_time is None else partial_r[of_time],
-        drift.unlinked(refit),
+        drift.on_surrogates(refit),
         parameters={
             "context": context,
             "coupling": coupling,
@@ -134,8 +153,7 @@ def multitask(
             "sharing": sharing,
         },
         variables={"objective": objective(problem, precision), "converged": converged},
-        cautions=["The solver did not converge. A larger sparsity is easier to solve."]
-        * (not converged),
+        cautions=[] if converged else ["The solver did not converge. Try a larger sparsity."],
         tuning=cross_validation.account(given, (sparsity, sharing), grid),
         over="context" if of_time is None else "time",
     )
@@ -182,7 +200,7 @@ def _contexts(
     known = is_there.values & pd.notna(cells) & (cells.astype(str) != "")
     codes = np.full(cells.shape, -1)
     codes[known], found = pd.factorize(cells[known], sort=True)
-    names = annotation.labels(found)
+    names = labels(found)
     sizes = np.bincount(codes[known], minlength=len(names))
     if len(names) < 2:
         raise InputError(f"context={context!r} gives {count(len(names), 'context')}; 2 are needed.")
@@ -202,12 +220,9 @@ def _contexts(
     return design, context, names, member, of_time
 
 
-def _standardised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """Z-scores by the means and spreads of ``reference``; 0 where missing or constant."""
-    seen = np.maximum((~np.isnan(reference)).sum(axis=0), 1)
-    mean = np.nansum(reference, axis=0) / seen
-    spread = np.sqrt(np.nansum((reference - mean) ** 2, axis=0) / seen)
-    return np.nan_to_num((values - mean) / np.where(spread > 1e-9, spread, np.inf))
+def _standardised(values: np.ndarray) -> np.ndarray:
+    """Z-scores of (observation, gene); 0 where a value is missing."""
+    return np.nan_to_num(z_scores(values, axis=0, ddof=0, size=1))
 
 
 def _partial_correlations(precision: np.ndarray, usable: np.ndarray) -> np.ndarray:
@@ -243,7 +258,7 @@ def _held_out_gain(
 ) -> np.ndarray:
     """Each held-out row's log likelihood, less that with independent genes."""
     # Scaled by all rows: a spread from three or four would throw the others far out.
-    seen = [_standardised(z[~out], z[~out]) for z, out in zip(scores, held, strict=True)]
+    seen = [_standardised(z[~out]) for z, out in zip(scores, held, strict=True)]
     # Of many genes, those with the strongest links stand for all, judged without held-out rows.
     pooled = np.vstack(seen)
     strongest = np.abs(np.triu(pooled.T @ pooled, 1))

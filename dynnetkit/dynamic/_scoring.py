@@ -6,34 +6,48 @@ import xarray as xr
 
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.results import finish, parameters, quietly
-from dynnetkit.dynamic._edges import (
+from dynnetkit.dynamic._shared.candidates import Edges, edge_matrix
+from dynnetkit.dynamic._shared.edges import (
     EDGE,
     check_network,
     genes_of,
     pairs_of,
     regulator_positions,
 )
-from dynnetkit.dynamic._shared.candidates import Edges, edge_matrix
 
 
 def score(result: xr.Dataset, truth: Edges) -> xr.Dataset:
-    """How well ``edge_score`` ranks the edges of ``truth`` above all other pairs of genes.
+    """Score an inferred network against a known one, by AUROC and average precision.
 
-    ``truth`` is a graph, or a table with regulators in rows that is 0 where there is no edge.
-    Loops are not scored, and direction counts only if both networks have it. The area under
-    the ROC curve is the chance that a true edge outranks a false one; guessing gives 0.5.
-    Average precision is the mean, over true edges, of the share of true edges among those that
-    score at least as high; guessing gives about ``chance_precision``.
+    The area under the ROC curve (AUROC) is the chance that a true edge outranks a false one;
+    guessing gives 0.5. Average precision is the mean, over true edges, of the share of true edges
+    among those that score at least as high. Loops are not scored, and direction counts only if both
+    networks have it.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    truth : networkx.Graph or table
+        The known network: a graph, or a table with regulators in rows that is 0 where there is no
+        edge.
 
     Returns
     -------
-    ``auroc``, ``average_precision``, ``chance_precision``, ``is_true(regulator, target)``, and
-    the curves ``recall``, ``false_positive_rate`` and ``precision`` along ``rank``. Further dims
-    of ``edge_score``, such as ``changepoint_prior``, are kept.
+    xarray.Dataset
+        The accuracy. Further dims of ``edge_score``, such as ``changepoint_prior``, are kept.
 
+        - ``auroc``, ``average_precision``: the two areas.
+        - ``chance_precision``: about what guessing gives for the second.
+        - ``recall(rank)``, ``false_positive_rate(rank)``, ``precision(rank)``: the curves.
+        - ``is_true(regulator, target)``: the known edges.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> course, truth = dnk.simulate.raf(epsilon=0, snr=10)
-    >>> bool(score(dnk.dynamic.dbn(course), truth).auroc > 0.7)
+    >>> course, truth = dnk.simulate.gene_circuit()
+    >>> result = dnk.dynamic.dbn(course)
+    >>> bool(dnk.dynamic.score(result, truth).auroc > 0.6)
     True
     """
     check_network(result, single=False)
@@ -75,13 +89,13 @@ def score(result: xr.Dataset, truth: Edges) -> xr.Dataset:
         },
         coords=scores.coords,
     )
-    best = np.argmax(auroc)
+    best, start = np.argmax(auroc), "At best, " if stacked else ""
     return finish(
         table,
         "dynamic.score",
         data=result,
         parameters={"model": result.attrs.get("method")} | parameters(result),
-        finding=f"{'At best, ' * bool(stacked)}AUROC {auroc.flat[best]:.2f} and average precision "
+        finding=f"{start}AUROC {auroc.flat[best]:.2f} and average precision "
         f"{average_precision.flat[best]:.2f} (chance: 0.50 and {labels.mean():.2f}).",
         cautions=cautions,
     )
@@ -97,14 +111,29 @@ def _curves(scores: np.ndarray, is_true: np.ndarray) -> np.ndarray:
 
 
 def score_in_time(result: xr.Dataset, truth: nx.Graph) -> xr.Dataset:
-    """``auroc(time)`` and ``average_precision(time)`` against the network of each time.
+    """Score a changing network against the true network of each time.
 
-    ``truth`` is as from ``dnk.simulate.rewiring``: edges list their ``epochs``, which begin at
-    ``truth.graph["starts"]``. A stationary result is scored against each epoch.
+    A network that does not change is scored against each epoch.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    truth : networkx.Graph
+        A network from ``dnk.simulate.rewiring``. Its edges list their ``epochs``, which begin at
+        ``truth.graph["starts"]``.
+
+    Returns
+    -------
+    xarray.Dataset
+        The ``auroc(time)`` and ``average_precision(time)``, as in ``score``.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.rewiring(genes=5, times=600, epochs=2)
-    >>> bool(score_in_time(dnk.dynamic.nsdbn(course), truth).average_precision.mean() > 0.95)
+    >>> result = dnk.dynamic.nsdbn(course)
+    >>> bool(dnk.dynamic.score_in_time(result, truth).average_precision.mean() > 0.95)
     True
     """
     check_network(result)

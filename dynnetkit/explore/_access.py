@@ -37,8 +37,9 @@ def checked_login(options: Mapping[str, str | None]) -> dict[str, str]:
     secret = given.get("basic_auth", "")
     if secret.lower().endswith(".json") and not Path(secret).is_file():
         raise InputError(f"There is no file {secret}; its name would have become the password.")
-    # Panel's own pages fetch a logo from its website.
-    return given | dict.fromkeys(("login_template", "logout_template") * bool(secret), _LOGIN_PAGE)
+    if secret:  # Panel's own pages would fetch a logo from its website
+        given |= {"login_template": _LOGIN_PAGE, "logout_template": _LOGIN_PAGE}
+    return given
 
 
 def checked_origins(names: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from functools import partial
 import xarray as xr
 
 from dynnetkit import plot
-from dynnetkit.core.annotation import label
+from dynnetkit.core.data import label
 from dynnetkit.plot._style import Figure, styled
 
 Draw = Callable[[xr.Dataset], Figure]
@@ -193,10 +193,14 @@ def entry_for(result: xr.Dataset) -> Entry:
         return replace(entry, figures=_each(result, "context", "Context"))
     if "edge_score" in result and method.startswith("dynamic."):
         figures: list[Draw] = [plot.dynamic_network, plot.edge_heatmap]
-        figures += [plot.edge_coefficient] * ("coefficient" in result and "time" in result.dims)
-        figures += [plot.edge_turnover] * ("edge_score_at" in result)
-        figures += [plot.epoch_posterior] * ("epochs" in result.dims)
-        figures += [plot.chain_agreement] * ("trace" in result)
+        if "coefficient" in result and "time" in result.dims:
+            figures.append(plot.edge_coefficient)
+        if "edge_score_at" in result:
+            figures.append(plot.edge_turnover)
+        if "epochs" in result.dims:
+            figures.append(plot.epoch_posterior)
+        if "trace" in result:
+            figures.append(plot.chain_agreement)
         return _entry(entry.title, entry.references, *figures)
     return entry
 

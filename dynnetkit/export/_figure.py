@@ -40,16 +40,29 @@ _matplotlib_turn = threading.Lock()  # it reads those settings only from a globa
 def figure(
     plot: Figure, path: PathLike, *, width: float = 6.4, height: float = 4.4, dpi: int = 300
 ) -> None:
-    """Write a figure from ``dnk.plot`` as .svg, .pdf or .png, ``width`` × ``height`` inches.
+    """Write a figure from ``dnk.plot`` as SVG, PDF or PNG. No browser is needed.
 
-    Text in SVG and PDF can be edited in a drawing program.
+    Text in SVG and PDF stays editable in a drawing program.
 
-    >>> import tempfile, dynnetkit as dnk
-    >>> scan = dnk.coexpression.soft_threshold(dnk.simulate.coexpression(genes=600))
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     figure(dnk.plot.scale_free_fit(scan), f"{folder}/fit.svg")
-    ...     "Signed R²" in Path(folder, "fit.svg").read_text("utf-8")
-    True
+    Parameters
+    ----------
+    plot : holoviews.Element or holoviews.Overlay
+        The figure.
+    path : str or path
+        The file. Its ending chooses the format.
+    width : float, default 6.4
+        The width in inches.
+    height : float, default 4.4
+        The height in inches.
+    dpi : int, default 300
+        The resolution of a PNG.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.export.figure(dnk.plot.tree(result), "tree.svg")
     """
     kind = Path(path).suffix.lower().lstrip(".")
     check_choice("The file's ending", kind, FORMATS)

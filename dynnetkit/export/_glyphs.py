@@ -158,6 +158,7 @@ def _scatter(axes: Axes, marks: Marks) -> None:
     x, y, size, width = marks.numbers("x", "y", "size", "line_width")
     fill, line, markers = marks.colors("fill"), marks.colors("line"), np.array(marks["marker"])
     is_seen = (fill[:, 3] > 0) | (line[:, 3] > 0)  # others are only there to be hovered over
+    is_seen &= np.isfinite(x + y)  # and these only for the legend
     for marker in np.unique(markers[is_seen]):
         these = is_seen & (markers == marker)
         axes.scatter(

@@ -45,17 +45,29 @@ def report(
     figures: Mapping[str, Figure] | None = None,
     code: str = "",
 ) -> None:
-    """Write one result, or several, as an HTML file that needs no other file and no network.
+    """Write results as one HTML report, which needs no other file and no network.
 
-    Each result brings its finding, cautions, usual figures, parameters and citations. Give
-    ``figures``, by caption, to show those instead, and ``code`` to include the Python.
+    Each result brings its finding, cautions, usual figures, parameters and citations.
 
-    >>> import pathlib, tempfile, dynnetkit as dnk
-    >>> result = dnk.coexpression.modules(dnk.simulate.coexpression(genes=600, modules=3), power=6)
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     dnk.report(result, f"{folder}/report.html")
-    ...     "3 modules" in pathlib.Path(folder, "report.html").read_text("utf-8")
-    True
+    Parameters
+    ----------
+    results : xarray.Dataset or list of xarray.Dataset
+        One result, or several.
+    path : str or path
+        The file.
+    title : str, default "dynnetkit report"
+        The report's title.
+    figures : dict, optional
+        Figures by caption, to show in place of the usual ones.
+    code : str, optional
+        Python to include.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.report([result, dnk.coexpression.module_traits(result)], "report.html")
     """
     listed = _checked(results)
     references = [text for result in listed for text in entry_for(result).references]
@@ -92,7 +104,7 @@ def _section(result: xr.Dataset, with_figures: bool) -> str:
     entry = entry_for(result)
     with holoviews_turn:
         figures = {name: draw(result) for name, draw in entry.figures.items() if with_figures}
-    settings = {"method": f"dnk.{result.attrs['method']}", **parameters(result)}
+    settings = {"function": f"dnk.{result.attrs['method']}", **parameters(result)}
     settings |= {"seed": result.attrs["seed"]} if "seed" in result.attrs else {}
     rows = (f"<div>{_tag('dt', name)}{_tag('dd', value)}</div>" for name, value in settings.items())
     return "\n".join(

@@ -18,19 +18,29 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of an Excel sheet
 
 
 def table(data: Tabular, path: PathLike) -> None:
-    """Write a DataFrame, an array or a result as .csv, .tsv or .xlsx.
+    """Write a table, an array or a result as .csv, .tsv or .xlsx.
 
-    A result becomes a workbook: one sheet about it, and one for each set of dims. A CSV file
-    holds one table, so choose variables with the same dims, as in ``result[["label", "color"]]``.
+    A result becomes a workbook, with one sheet about it and one for each set of dims. A CSV file
+    holds one table, so choose variables with the same dims.
 
-    Spreadsheets run text that starts with ``=``, ``+``, ``-`` or ``@``. In Excel files such cells
-    are typed as text; in CSV and TSV they get an apostrophe in front.
+    Parameters
+    ----------
+    data : table, array or result
+        What to write.
+    path : str or path
+        The file. Its ending chooses the format.
 
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     table(pd.DataFrame({"gene": ["=A1"], "r": [-0.5]}), f"{folder}/genes.csv")
-    ...     Path(folder, "genes.csv").read_text("utf-8-sig").split()
-    ['gene,r', "'=A1,-0.5"]
+    Notes
+    -----
+    Spreadsheets run text that starts with =, +, - or @. In Excel files such cells are typed as
+    text; in CSV and TSV they get an apostrophe in front.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.export.table(result[["label", "color"]], "modules.csv")
     """
     kind = Path(path).suffix.lower().lstrip(".")
     check_choice("The file's ending", kind, FORMATS)

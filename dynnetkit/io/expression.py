@@ -44,23 +44,49 @@ def read_expression(
     name: str | None = None,
     number_samples: bool = False,
 ) -> xr.DataArray:
-    """Read expression from a text or Excel table, GCT, GEO series matrix, R file or .h5ad.
+    r"""Read expression from a text or Excel table, GCT, GEO series matrix, R file or .h5ad.
 
-    The file may be compressed. A list of paths is one HTSeq table for each sample.
+    The format is recognised by the contents, and the file may be compressed. If it could be read in
+    two ways, the error names the argument that settles it.
 
     Parameters
     ----------
-    samples : a sheet with a row for each sample, whose columns become sample coordinates;
-        or a .cls file, which becomes ``phenotype``.
-    chip : a .chip file, two-column table or GTF, which gives the coordinate ``symbol``.
-    genes : whether genes are the "rows" or the "columns". By default the sheet or a time column
-        decides, or else they are rows.
-    annotations : the columns of numbers that are not data, in place of the reader's judgement.
-    design : names such as "hour" that, if the table has such a column, describe its samples.
-    missing : further marks for a missing value.
-    decimal : "." or ","; once it is stated, the other mark may group thousands.
-    name : which sheet of a workbook, file of a zip, R object or AnnData layer to read.
-    number_samples : tell repeated sample ids apart as id_1, id_2..., keeping them as ``group``.
+    path : str or path or list of str or path
+        The file, or a list of files with one or a few samples each, as from HTSeq.
+    samples : str or path or pandas.DataFrame, optional
+        A sample sheet with a row for each sample, whose columns become annotations; or a .cls file,
+        which becomes ``phenotype``.
+    chip : str or path, optional
+        A .chip file, two-column table or GTF, which gives each gene its ``symbol``.
+    genes : {"rows", "columns"}, optional
+        Where the table has its genes. By default the sheet or a time column decides, or else they
+        are rows.
+    annotations : list of str, optional
+        The columns of numbers that are not samples, in place of the reader's judgement.
+    design : list of str, optional
+        Names such as "hour" that, if the table has such a column, describe its samples.
+    missing : list of str, optional
+        Further marks for a missing value, such as "-999".
+    decimal : {".", ","}, optional
+        The decimal mark. Once it is stated, the other mark may group thousands.
+    name : str, optional
+        Which sheet of a workbook, file of a zip, R object or AnnData layer to read.
+    number_samples : bool, default False
+        Whether to tell repeated sample ids apart as id_1, id_2 and so on, keeping the id as
+        ``group``.
+
+    Returns
+    -------
+    xarray.DataArray
+        Expression with dims ``(gene, sample)``. Annotations are its coordinates.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> from pathlib import Path
+    >>> _ = Path("values.csv").write_text("gene,s1,s2\nFos,1.5,4.0\nJun,2.0,3.5\n")
+    >>> dnk.read_expression("values.csv").sel(gene="Fos").values.tolist()
+    [1.5, 4.0]
     """
     check_choice("genes", genes, (None, *_ORIENTATIONS))
     check_choice("decimal", decimal, (None, ".", ","))
@@ -90,13 +116,29 @@ def read_expression(
 
 
 def as_expression(frame: Any, genes: str = "rows") -> xr.DataArray:
-    """Label a DataFrame whose index and columns are ids, or an AnnData object.
+    """Turn a DataFrame, an AnnData object or a time course into expression.
 
-    Text columns become annotations, as do ``obs`` and ``var`` of an AnnData. A time course
-    gives a sample for each of its arrays, with ``time``, ``group`` and ``subject`` as coordinates.
+    Text columns become annotations, as do ``obs`` and ``var`` of an AnnData. A time course gives
+    one sample for each of its arrays, with ``time``, ``group`` and ``subject`` as annotations.
 
+    Parameters
+    ----------
+    frame : pandas.DataFrame, AnnData or xarray.DataArray
+        The values. A DataFrame's index and columns are the ids.
+    genes : {"rows", "columns"}, default "rows"
+        Where the DataFrame has its genes.
+
+    Returns
+    -------
+    xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import pandas as pd
     >>> frame = pd.DataFrame({"s1": [1.5, 2.0], "s2": [0.5, 3.0]}, index=["TP53", "MYC"])
-    >>> dict(as_expression(frame).sizes)
+    >>> dict(dnk.as_expression(frame).sizes)
     {'gene': 2, 'sample': 2}
     """
     check_choice("genes", genes, _ORIENTATIONS)

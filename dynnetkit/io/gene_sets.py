@@ -12,10 +12,26 @@ from dynnetkit.io.tables.table import read_table
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
-    """Read a GMT file: on each line a set's name, a description and its genes, between tabs.
+    """Read gene sets from a GMT or GMX file, or from a table with the columns set and gene.
 
-    A .gmx file has the same in each column. A CSV or Excel table with the columns set and gene is
-    read too. Sets that repeat a name are all kept, as name, name_2...; empty sets are left out.
+    Sets that repeat a name are all kept, as name, name_2 and so on. Empty sets are left out.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    dict
+        Each set's name, with its genes.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.write_gene_sets({"p53 targets": ["CDKN1A", "MDM2"]}, "sets.gmt")
+    >>> dnk.read_gene_sets("sets.gmt")
+    {'p53 targets': ['CDKN1A', 'MDM2']}
     """
     sets: dict[str, list[str]] = {}
     renamed = []
@@ -24,7 +40,8 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
         for name, cells in _from_table(source) if is_table else _from_gmt(source):
             genes = [gene for gene in dict.fromkeys(cells) if gene]
             if genes and sets.get(name) != genes:
-                renamed += [name] * (name in sets)
+                if name in sets:
+                    renamed.append(name)
                 sets[unused_name(name, sets)] = genes
     if not sets:
         raise InputError(
@@ -37,7 +54,20 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
 
 
 def write_gene_sets(sets: Mapping[str, Iterable[str]], path: PathLike) -> None:
-    """Write a GMT file, which GSEA and ``read_gene_sets`` read."""
+    """Write gene sets as a GMT file, which GSEA and ``read_gene_sets`` read.
+
+    Parameters
+    ----------
+    sets : dict
+        Names with lists of genes.
+    path : str or path
+        The file.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.write_gene_sets({"p53 targets": ["CDKN1A", "MDM2"]}, "sets.gmt")
+    """
     rows = [[str(name), "na", *map(str, genes)] for name, genes in sets.items()]
     if broken := [repr(cell) for row in rows for cell in row if set(cell) & set("\t\n\r")]:
         raise InputError(f"GMT cannot hold a tab or line break in a name: {some(broken)}.")

@@ -15,9 +15,23 @@ _ARRAY = "__array__"
 
 
 def save(result: xr.Dataset | xr.DataArray, path: PathLike) -> None:
-    """Write a result, or expression data, to a NetCDF file that any NetCDF reader can open.
+    """Save a result, or data, as a NetCDF file that ``load`` and any NetCDF reader can open.
 
     An earlier file of that name stays whole unless the save succeeds.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or xarray.DataArray
+        A result, expression or a time course.
+    path : str or path
+        The file to write, by custom ending in .nc.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.save(result, "modules.nc")
     """
     if not isinstance(result, xr.Dataset | xr.DataArray):
         raise InputError(f"save takes a result or expression data, not a {type(result).__name__}.")
@@ -37,7 +51,27 @@ def save(result: xr.Dataset | xr.DataArray, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> xr.Dataset | xr.DataArray:
-    """Read back what ``save`` wrote."""
+    """Read back a result, or data, that ``save`` wrote with this or an earlier release.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    xarray.Dataset or xarray.DataArray
+        What was saved, unchanged.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.save(result, "modules.nc")
+    >>> dnk.load("modules.nc").identical(result)
+    True
+    """
     file = Path(path).expanduser()
     if not file.is_file():
         raise InputError(f"There is no file {file}.")
@@ -65,7 +99,7 @@ def load(path: PathLike) -> xr.Dataset | xr.DataArray:
 
 
 def check_self_contained(file: Path, name: str) -> None:
-    """Refuse a file that links to others, or whose arrays would not fit in memory."""
+    """Refuse an HDF5 file that links to other files, or whose arrays would not fit in memory."""
     import h5py
 
     with h5py.File(file) as root:

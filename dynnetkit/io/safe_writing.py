@@ -1,4 +1,4 @@
-"""TODO."""
+"""Write a file so that an earlier one of that name stays whole unless the writing succeeds."""
 
 import os
 import secrets

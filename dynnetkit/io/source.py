@@ -1,21 +1,18 @@
 """A user's file, unpacked and decoded. Every reader starts here."""
 
-import bz2
-import codecs
-import gzip
-import lzma
+import os
 import re
 import tempfile
 import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
+from xopen import xopen
 
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.io.safe_writing import PathLike
@@ -23,21 +20,6 @@ from dynnetkit.io.safe_writing import PathLike
 # An archive may unpack to the first size plus a multiple of what it took, up to the last.
 ALWAYS_UNPACKED, MOST_COMPRESSION, MOST_UNPACKED = 100 * 10**6, 200, 2 * 10**9
 _BLOCK = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_DAMAGE = (
-    OSError,
-    ValueError,
-    EOFError,
-    RuntimeError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-)
 Lines = Iterator[tuple[int, str]]
 
 
@@ -63,14 +45,15 @@ class Source:
         empty = True
         try:
             for number, line in enumerate(stream, start=1):
-                if line.isspace() or line.startswith("```"):
+                line = line.removeprefix("\ufeff")
+                if not line or line.isspace() or line.startswith("```"):
                     continue
                 if empty and re.match(r"\s*<(!doctype html|html)", line, re.IGNORECASE):
                     raise InputError(f"{self.name} is a web page. Download the file again.")
                 empty = False
                 yield number, line
         except UnicodeError as error:
-            raise InputError(f"{self.name} mixes text encodings. Save it as UTF-8.") from error
+            raise InputError(f"{self.name} is not plain text. Save it as UTF-8.") from error
         if empty:
             raise InputError(f"{self.name} is empty.")
 
@@ -80,25 +63,11 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        """UTF-8, UTF-16 or Windows-1252."""
-        # Only lines beyond ASCII say anything of the encoding, and they may come late.
-        telling = b""
-        with self.file.open("rb") as stream:
-            while not telling and (block := stream.read(_BLOCK) + stream.readline(_BLOCK)):
-                if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                    return "utf_16"
-                if b"\0" in block:
-                    raise InputError(f"{self.name} holds NUL bytes: it is damaged, or not text.")
-                if not block.isascii():
-                    telling = b"\n".join(x for x in block.splitlines() if not x.isascii())
-        if not telling:
-            return "utf-8"
-        # Tables look like noise to the library, so any encoding that fits will do, UTF-8 first.
-        fits = charset_normalizer.from_bytes(telling, cp_isolation=_ENCODINGS, threshold=100)
-        if not fits:
-            raise InputError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252.")
-        best = min((fit.encoding for fit in fits), key=_ENCODINGS.index)
-        return "utf_8_sig" if telling.startswith(codecs.BOM_UTF8) else best
+        """UTF-8, UTF-16 with a byte order mark, or Windows-1252."""
+        text = UnicodeDammit(self.file.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+        if "\0" in (text.unicode_markup or ""):
+            raise InputError(f"{self.name} holds NUL bytes: it is damaged, or not text.")
+        return text.original_encoding or "utf-8"
 
 
 @contextmanager
@@ -116,13 +85,14 @@ def opened(path: PathLike, member: str | None = None) -> Iterator[Source]:
             for _ in range(2):  # a zip may hold a workbook, which is itself a zip
                 if source.start().startswith(b"PK\x03\x04") and not source.is_workbook:
                     source = _unzipped(source, member)
-            for magic, open_stream in _STREAMS.items():
-                if source.start().startswith(magic):
-                    packed = cleanup.enter_context(source.file.open("rb"))
-                    source = _unpacked(source, packed, open_stream(packed))
+            # xopen would trust a file's name, and browsers often unpack a .gz but keep that.
+            descriptor = cleanup.enter_context(source.file.open("rb")).fileno()
+            packed = cleanup.enter_context(os.fdopen(os.dup(descriptor), "rb"))
+            if (stream := xopen(packed, "rb", threads=0)) is not packed:
+                source = _unpacked(source, packed, stream)
         except InputError:
             raise
-        except _DAMAGE as error:
+        except Exception as error:  # each decompressor has errors of its own
             raise InputError(f"{file.name} cannot be opened, or is cut off: {error}.") from error
         yield source
 

@@ -20,9 +20,26 @@ _GTF_NAME = re.compile(r'(?:gene_name|gene_symbol|\bgene|\bName)[ =]"?([^";\n]+)
 
 
 def read_symbols(path: PathLike) -> dict[str, str]:
-    """Each id's symbol. Several, on one row or on repeated rows, are joined by " /// ".
+    r"""Read gene symbols for probe or Ensembl ids, from a chip file, a table or a GTF.
 
-    A table has the ids in its first column, and the symbols in a column named so or the second.
+    Parameters
+    ----------
+    path : str or path
+        The file. A table has the ids in its first column, and the symbols in a column of that name
+        or in the second.
+
+    Returns
+    -------
+    dict
+        Each id's symbol. Several are joined by " /// ".
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> from pathlib import Path
+    >>> _ = Path("ids.csv").write_text("probe,symbol\np1,MYC\np2,TP53\n")
+    >>> dnk.read_symbols("ids.csv")
+    {'p1': 'MYC', 'p2': 'TP53'}
     """
     listed: dict[str, list[str]] = {}
     with opened(path) as source:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.annotation import find_trait, labels, merge_equal
-from dynnetkit.core.data import annotations, check_expression
+from dynnetkit.core.annotation import find_trait, merge_equal
+from dynnetkit.core.data import annotations, check_expression, labels
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.results import recorded
@@ -31,10 +31,41 @@ def read_timecourse(
     stages: Sequence[str] | None = None,
     **options: Any,
 ) -> xr.DataArray:
-    """Read a time course: ``read_expression``, with its ``options``, then ``as_timecourse``.
+    r"""Read a time course: ``read_expression`` followed by ``as_timecourse``.
 
-    The times are in a column of the table (whose rows are then arrays, or single values), in a
-    column of the sheet ``samples``, or in the names of the table's columns.
+    The times may be a column of the table, a column of the sample sheet, or part of the samples'
+    names.
+
+    Parameters
+    ----------
+    path : str or path or list of str or path
+        The file, or a list of files.
+    samples : str or path or pandas.DataFrame, optional
+        A sample sheet with a row for each array.
+    time : str, default "time"
+        The annotation with the times, such as 2, "30 min" or "day 3". By default they may also be
+        in the samples' names.
+    subject : str, optional
+        The annotation that says which samples come from the same animal or person.
+    group : str, optional
+        The annotation that names the arms of the study.
+    stages : list of str, optional
+        The order of times that are names, such as developmental stages.
+    **options
+        Further options of ``read_expression``.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> from pathlib import Path
+    >>> _ = Path("course.csv").write_text("gene,0h_a,0h_b,2h_a,2h_b\nFos,1.5,1.2,4.0,4.4\n")
+    >>> dnk.read_timecourse("course.csv").time.values.tolist()
+    [0.0, 2.0]
     """
     design = [name for name in (time, subject, group) if name is not None]
     expr = read_expression(path, samples, design=design, **options)
@@ -49,17 +80,38 @@ def as_timecourse(
     *,
     stages: Sequence[str] | None = None,
 ) -> xr.DataArray:
-    """Arrange arrays by the sample coordinates that ``time``, ``subject`` and ``group`` name.
+    """Arrange expression as a time course, by the samples' time, subject and group.
 
-    A ``subject`` followed through time becomes one sample, and its technical replicates are
-    averaged. Without one, other animals are taken to be measured at each time, and ``paired`` is
-    False; but the coordinate ``series``, which readers give to stacked series and long tables,
-    serves as the subject. ``group`` names the arms; a baseline that they share is copied into
-    each. ``stages`` orders labels that are not times. Gaps are NaN.
+    A subject that is followed through time becomes one ``sample``, and its technical replicates are
+    averaged. Without subjects, different animals are taken to be measured at each time, and
+    ``paired`` is False. A baseline that the arms share is copied into each. Uneven designs are
+    padded with NaN.
 
-    >>> frame = pd.DataFrame({"hour": [0, 0, 8], "mouse": list("aba"), "Fos": [1.5, 2.5, 6.0]})
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    time : str, default "time"
+        The annotation with the times, such as 2, "30 min" or "day 3". By default they may also be
+        in the samples' names.
+    subject : str, optional
+        The annotation that says which samples come from the same animal or person.
+    group : str, optional
+        The annotation that names the arms of the study.
+    stages : list of str, optional
+        The order of times that are names, such as developmental stages.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> course = as_timecourse(dnk.as_expression(frame, genes="columns"), "hour", "mouse")
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"hour": [0, 0, 8], "mouse": list("aba"), "Fos": [1.5, 2.5, 6.0]})
+    >>> course = dnk.as_timecourse(dnk.as_expression(frame, genes="columns"), "hour", "mouse")
     >>> course.sel(gene="Fos").values.tolist()
     [[1.5, 6.0], [2.5, nan]]
     """

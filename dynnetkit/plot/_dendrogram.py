@@ -1,4 +1,4 @@
-"""The lines of a tree, of genes or of samples."""
+"""Dendrograms: the gene tree with its module colours, and the TOM heatmap in the tree's order."""
 
 import holoviews as hv
 import numpy as np
@@ -29,7 +29,27 @@ def branch_lines(joins: Tree, positions: np.ndarray, hang: float) -> tuple[np.nd
 
 
 def tree(result: xr.Dataset, *, module: int | str | None = None) -> Figure:
-    """The gene tree over bands of module colours, with a further band for a chosen ``module``."""
+    """Plot the gene dendrogram over bands of module colours.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result with a gene tree, such as that of ``modules``.
+    module : int or str, optional
+        A module's label or colour, to mark its genes in a further band.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.tree(result, module="blue")
+    """
     joins, in_tree = tree_of(result)
     order = leaf_order(result)
     span = max(np.ptp(joins.height), 1e-3)
@@ -61,7 +81,7 @@ def tree(result: xr.Dataset, *, module: int | str | None = None) -> Figure:
         figure,
         f"{'Consensus tree' if 'data_set' in result.dims else 'Tree'} of {len(order):,} genes",
         xaxis=None,
-        ylabel="1 − overlap",
+        ylabel="1 − TOM",
         yticks=ticks,
         xlim=(-0.5, len(order) - 0.5),
         ylim=(bottom, joins.height[-1] + hang),
@@ -69,7 +89,28 @@ def tree(result: xr.Dataset, *, module: int | str | None = None) -> Figure:
 
 
 def overlap_heatmap(result: xr.Dataset, overlap: Matrix) -> Figure:
-    """``topological_overlap`` in the order of the tree: modules are blocks on the diagonal."""
+    """Plot the TOM as a heatmap in the tree's order. Modules are blocks on the diagonal.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result with a gene tree, such as that of ``modules``.
+    overlap : xarray.Dataset or xarray.DataArray
+        A result of ``topological_overlap``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> tom = dnk.coexpression.topological_overlap(weights)
+    >>> figure = dnk.plot.overlap_heatmap(dnk.coexpression.modules(expr, power=4), tom)
+    """
     values = square_values(overlap, "overlap")
     order = overlap.get_index("gene").get_indexer(result["gene"].values[leaf_order(result)])
     if (order < 0).any():
@@ -82,14 +123,14 @@ def overlap_blocks(result: xr.Dataset, means: np.ndarray) -> Figure:
     side, band = len(means), 0.04 * len(means)
     logs = np.log10(means.clip(min=1e-12))
     low, high = np.quantile(logs, [0.3, 0.995])
-    figure = image(logs, "log₁₀ overlap", cmap=SEQUENTIAL, clim=(low, max(high, low + 0.1)))
+    figure = image(logs, "log₁₀ TOM", cmap=SEQUENTIAL, clim=(low, max(high, low + 0.1)))
     if "label" in result:
         pixels, dims = rgb(color_values(result["label"].values[leaf_order(result)])), figure.kdims
         figure *= hv.RGB(pixels[None], dims, bounds=(-0.5, 0.5, side - 0.5, band))
         figure *= hv.RGB(pixels[:, None], dims, bounds=(-band, 0.5 - side, -0.5, 0.5))
     return styled(
         figure,
-        "Topological overlap, genes in tree order",
+        "Topological overlap (TOM), genes in tree order",
         xaxis=None,
         yaxis=None,
         xlim=(-band, side - 0.5),

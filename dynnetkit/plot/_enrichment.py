@@ -9,7 +9,30 @@ from dynnetkit.plot._style import BLUE, GREY, LIGHT, Figure, shorten, styled
 
 
 def enrichment(result: xr.Dataset, *, top: int = 12, fdr: float = 0.05) -> Figure:
-    """The ``top`` gene sets of ``dnk.enrich`` as bars, coloured if they pass the dashed ``fdr``."""
+    """Plot the most enriched gene sets as bars, in colour if they pass the FDR.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``dnk.enrich``.
+    top : int, default 12
+        The most sets to show.
+    fdr : float, default 0.05
+        The FDR at the dashed line.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> sets = dnk.simulate.module_gene_sets(expr)
+    >>> result = dnk.enrich(expr.gene[expr.planted == 1], sets, background=expr)
+    >>> figure = dnk.plot.enrichment(result)
+    """
     check_result(result, "enrich")
     best = result.isel(gene_set=np.flatnonzero(result["hits"].values)[:top])
     names, line = best["gene_set"].values, -np.log10(fdr)

@@ -6,7 +6,8 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.coexpression._wgcna.linkage import Tree
-from dynnetkit.core.annotation import find_trait, labels, levels_of
+from dynnetkit.core.annotation import find_trait
+from dynnetkit.core.data import labels, levels_of
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.results import check_result
 from dynnetkit.plot._dendrogram import branch_lines
@@ -29,7 +30,24 @@ _MOST_NAMES, _MOST_OUTLIERS_NAMED = 40, 12
 
 
 def sample_tree(quality: xr.Dataset) -> Figure:
-    """The average-linkage tree of the samples. An outlier joins the rest late, and alone."""
+    """Plot the dendrogram of the samples. An outlier joins the rest late and alone, and is named.
+
+    Parameters
+    ----------
+    quality : xarray.Dataset
+        A result of ``dnk.preprocess.sample_quality``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> quality = dnk.preprocess.sample_quality(dnk.simulate.coexpression(genes=400, samples=30))
+    >>> figure = dnk.plot.sample_tree(quality)
+    """
     check_result(quality, _METHOD)
     joins = Tree(quality["tree_children"].values, quality["tree_height"].values)
     x, hang = quality["tree_position"].values, 0.05 * max(np.ptp(joins.height), 1e-3)
@@ -51,7 +69,28 @@ def sample_tree(quality: xr.Dataset) -> Figure:
 def sample_pca(
     quality: xr.Dataset, *, color: str | None = None, components: tuple[int, int] = (1, 2)
 ) -> Figure:
-    """The samples on two principal components, coloured by the annotation ``color``."""
+    """Plot the samples on two principal components. Outliers are named.
+
+    Parameters
+    ----------
+    quality : xarray.Dataset
+        A result of ``dnk.preprocess.sample_quality``.
+    color : str, optional
+        The sample annotation to colour by.
+    components : tuple, default (1, 2)
+        The two components, counting from 1.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> quality = dnk.preprocess.sample_quality(dnk.simulate.coexpression(genes=400, samples=30))
+    >>> figure = dnk.plot.sample_pca(quality, color="diet")
+    """
     check_result(quality, _METHOD)
     for component in components:
         check_choice("components", component, quality["component"].values.tolist())
@@ -61,7 +100,7 @@ def sample_pca(
     values = np.full(len(x), "") if name is None else quality[name].values
     shown = labels(values)
     frame = pd.DataFrame({"first": x, "second": y, "Sample": _ids(quality), "Value": shown})
-    look = {"size": 8, "alpha": 0.85, "hover_tooltips": ["Sample", *["Value"] * bool(name)]}
+    look = {"size": 8, "alpha": 0.85, "hover_tooltips": ["Sample", "Value"] if name else ["Sample"]}
     levels = levels_of(values)
 
     def points(rows: pd.DataFrame, label: str = "", **options: object) -> hv.Scatter:
@@ -83,7 +122,7 @@ def sample_pca(
         rest = frame[~np.isin(shown, list(named))]
         layers = [points(frame[shown == k], shorten(k), color=fill) for k, fill in named.items()]
         if len(rest):
-            layers.append(points(rest, "other" * bool(named), color=LIGHT if named else BLUE))
+            layers.append(points(rest, "other" if named else "", color=LIGHT if named else BLUE))
     shares = zip(components, chosen["explained"].values, strict=True)
     xlabel, ylabel = (f"PC {number} ({share:.0%} of variance)" for number, share in shares)
     return styled(
@@ -98,7 +137,24 @@ def sample_pca(
 
 
 def sample_distributions(quality: xr.Dataset) -> Figure:
-    """Each sample's median, quartiles and 5% to 95% range. Normalised samples line up."""
+    """Plot each sample's median, quartiles and 5% to 95% range. Normalised samples line up.
+
+    Parameters
+    ----------
+    quality : xarray.Dataset
+        A result of ``dnk.preprocess.sample_quality``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> quality = dnk.preprocess.sample_quality(dnk.simulate.coexpression(genes=400, samples=30))
+    >>> figure = dnk.plot.sample_distributions(quality)
+    """
     check_result(quality, _METHOD)
     low, lower, median, upper, high = quality["spread"].values.T
     x, ids = np.arange(len(low)), _ids(quality)

@@ -30,6 +30,7 @@ Figure: TypeAlias = hv.core.Dimensioned
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 INK, GREY, LIGHT = "#263238", "#78909C", "#CFD8DC"
 DIVERGING, SEQUENTIAL = "RdBu_r", "YlOrRd"
+# HoloViews keeps all figures' options in one global store, so threads must take turns.
 holoviews_turn = threading.RLock()
 
 

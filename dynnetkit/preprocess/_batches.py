@@ -5,32 +5,73 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.annotation import find_trait, labels
-from dynnetkit.core.data import check_either, flattened, with_arrays
+from dynnetkit.core.annotation import find_trait
+from dynnetkit.core.data import check_either, flattened, labels, with_arrays
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.results import recorded
+from dynnetkit.core.stats.scaling import centre, z_scores
 from dynnetkit.core.traits import MOST_LEVELS
 
 Names = str | Iterable[str] | None
 
 
 def remove_batch(expr: xr.DataArray, by: str, *, keep: Names = None) -> xr.DataArray:
-    """Shift each batch to the level of the others. ``by`` is a category, even if it is numbered.
+    """Remove a batch effect from every gene, by linear regression.
 
-    Fits gene = mean + kept effects + batch effects, and subtracts the last. Name in ``keep`` the
-    annotations under study, or a batch that holds more of one group takes the groups' difference
-    with it. Later tests do not know of the fit, and are a little too hopeful in small studies.
+    The model is gene = mean + kept effects + batch effects, and the last are subtracted.
 
-    >>> coords = {"run": ("sample", [1, 1, 2, 2])}
-    >>> expr = xr.DataArray([[1.0, 2, 11, 12]], coords, ("gene", "sample"))
-    >>> remove_batch(expr, "run").values.round(6).tolist()
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    by : str
+        The annotation with the batch. It is a category, even if it is numbered.
+    keep : str or list of str, optional
+        Annotations under study, whose effects must survive. Otherwise a batch with more of one
+        group takes some of the groups' difference with it.
+
+    Returns
+    -------
+    xarray.DataArray
+        The corrected values.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
+    >>> runs = {"run": ("sample", [1, 1, 2, 2])}
+    >>> expr = xr.DataArray([[1.0, 2, 11, 12]], runs, ("gene", "sample"))
+    >>> dnk.preprocess.remove_batch(expr, "run").values.round(6).tolist()
     [[6.0, 7.0, 6.0, 7.0]]
     """
     return _remove(expr, by, keep, is_category=True)
 
 
 def remove_covariate(expr: xr.DataArray, by: str, *, keep: Names = None) -> xr.DataArray:
-    """As ``remove_batch``, for each gene's straight-line trend with a number such as age."""
+    """Remove each gene's straight-line trend with a number, such as age or RNA integrity.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    by : str
+        The annotation with the number.
+    keep : str or list of str, optional
+        Annotations under study, whose effects must survive. Otherwise a batch with more of one
+        group takes some of the groups' difference with it.
+
+    Returns
+    -------
+    xarray.DataArray
+        The corrected values.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.preprocess.steps(dnk.preprocess.remove_covariate(expr, "age", keep="diet"))
+    ['Removed the effect of age, keeping that of diet.']
+    """
     return _remove(expr, by, keep, is_category=False)
 
 
@@ -50,7 +91,7 @@ def _remove(expr: xr.DataArray, by: str, keep: Names, is_category: bool) -> xr.D
         raise InputError(f"{by} is the same for all samples, so there is nothing to remove.")
     rank = np.linalg.matrix_rank(design)
     if rank < unwanted.shape[1] + np.linalg.matrix_rank(wanted):
-        raise InputError(f"{by} is confounded with {some(kept)}: their effects cannot be parted.")
+        raise InputError(f"{by} is confounded with {some(kept)}, so it cannot be removed alone.")
     if rank >= len(design):
         raise InputError(f"Fitting {some([by, *kept])} would use up all the samples.")
     effects = _least_squares(design, arrays.values)[:, : unwanted.shape[1]]
@@ -73,14 +114,13 @@ def _columns(arrays: xr.DataArray, name: str, is_category: bool | None = None) -
     if is_category:
         indicators = np.eye(len(levels))[level]
         return indicators[:, :-1] - indicators[:, -1:]
-    return ((values - values.mean()) / (values.std() if len(levels) > 1 else np.inf))[:, None]
+    return z_scores(values.astype(float))[:, None]
 
 
 def _least_squares(design: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each gene's coefficients, fitted on the samples in which it has a value."""
     present = ~np.isnan(values)
-    mean = np.nansum(values, axis=1) / present.sum(axis=1).clip(min=1)
-    centred = np.where(present, values - mean[:, None], 0)
+    centred = centre(values).residuals
     coefficients = centred @ np.linalg.pinv(design).T
     for gene in np.flatnonzero(~present.all(axis=1) & present.any(axis=1)):
         seen = present[gene]

@@ -15,15 +15,33 @@ LARGEST_LOG = 30  # log₂ of a billion: measurements on a linear scale go far a
 
 
 def size_factors(counts: xr.DataArray) -> xr.DataArray:
-    """Each sample's depth: the median over genes of count / the gene's geometric mean count.
+    """Estimate each sample's sequencing depth, by the median of ratios as in DESeq2.
 
-    Unlike a sum of reads, the median is not pulled by a few highly expressed genes. It is taken
-    over the genes seen in every sample or, if those are too few, over the sample's own genes.
+    A sample's size factor is the median over genes of count / the gene's geometric mean count.
+    Unlike a sum of reads, it is not pulled by a few highly expressed genes. It uses the genes that
+    are seen in every sample or, if those are too few, the sample's own.
 
-    Anders and Huber (2010), Genome Biology 11:R106.
+    Parameters
+    ----------
+    counts : xarray.DataArray
+        Read counts, with or without times.
 
+    Returns
+    -------
+    xarray.DataArray
+        One factor for each sample.
+
+    References
+    ----------
+    Anders S, Huber W (2010). Differential expression analysis for sequence count data. Genome Biol
+    11:R106.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
     >>> counts = xr.DataArray([[10, 40], [25, 100], [100, 9000]], dims=("gene", "sample"))
-    >>> size_factors(counts).values.round(2).tolist()
+    >>> dnk.preprocess.size_factors(counts).values.round(2).tolist()
     [0.5, 2.0]
     """
     arrays = flattened(check_either(counts, counts_allowed=True))
@@ -44,11 +62,38 @@ def size_factors(counts: xr.DataArray) -> xr.DataArray:
 def log_cpm(
     counts: xr.DataArray, *, min_count: float = 10, min_samples: int | None = None
 ) -> xr.DataArray:
-    """log₂ counts per million: log₂((count / size factor + 2) / typical depth × 10⁶).
+    """Turn read counts into log₂ counts per million, and drop barely expressed genes.
 
-    The two added reads keep the log of a zero finite and its noise small. Genes are kept if they
-    have ``min_count`` depth-corrected reads in ``min_samples`` samples: by default a tenth of
-    them, and at least two.
+    Two reads are added, which keeps the log of a zero finite and its noise small::
+
+        log₂((count / size factor + 2) / typical depth × 10⁶)
+
+    Parameters
+    ----------
+    counts : xarray.DataArray
+        Read counts, with or without times.
+    min_count : float, default 10
+        The depth-corrected reads that a gene needs.
+    min_samples : int, optional
+        In how many samples it needs them. By default a tenth of them, and at least two.
+
+    Returns
+    -------
+    xarray.DataArray
+        The log-CPM values of the genes that were kept.
+
+    References
+    ----------
+    Anders S, Huber W (2010). Differential expression analysis for sequence count data. Genome Biol
+    11:R106.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
+    >>> counts = xr.DataArray([[10, 40], [250, 1000], [0, 1]], dims=("gene", "sample"))
+    >>> dnk.preprocess.log_cpm(counts).shape
+    (2, 2)
     """
     counts = check_either(counts, counts_allowed=True)
     check_number("min_count", min_count, 0)

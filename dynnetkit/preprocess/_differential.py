@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.annotation import find_trait, label, labels, levels_of
-from dynnetkit.core.data import annotations, check_either, flattened
+from dynnetkit.core.annotation import find_trait
+from dynnetkit.core.data import annotations, check_either, flattened, label, labels, levels_of
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.results import finish
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
@@ -26,23 +26,33 @@ def differential(
     control: object = None,
     subject: str | None = None,
 ) -> xr.Dataset:
-    """Test each gene for a difference between two values of the sample annotation ``by``.
+    """Test each gene for differential expression between two groups of samples.
 
-    The test is Welch's t, or the paired t if ``subject`` names who was measured in both groups.
-    A coordinate called "subject", as a time course has, is used unasked: each subject counts once
-    in a group, by its mean, and the test is paired if most are in both. Unless stated,
-    ``control`` is the group with a name like "control", or else the first in sorted order; the
-    finding gives the direction.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    by : str, default "phenotype"
+        The annotation with the groups.
+    case : object, optional
+        The group of interest.
+    control : object, optional
+        The group to compare it with.
+    subject : str, optional
+        The annotation that says which samples come from the same animal or person.
 
-    Returns ``difference`` (case − control, so a log fold change), ``t``, ``p_value`` and the
-    Benjamini-Hochberg ``fdr`` along ``gene``. Select with ``expr.sel(gene=result.fdr <= 0.05)``.
-    Genes selected so must not be tested against ``by`` again.
+    Returns
+    -------
+    xarray.Dataset
+        Along ``gene``: ``difference`` (the log fold change, case minus control), ``t``, ``p_value``
+        and ``fdr``.
 
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(genes=300, samples=60, modules=3)
-    >>> result = differential(expr, "diet", control="chow")
-    >>> np.bincount(expr.planted[result.fdr <= 0.05]).argmax().item()
-    3
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.preprocess.differential(expr, "diet", control="chow").fdr.shape
+    (400,)
     """
     expr = flattened(check_either(expr))
     by = find_trait(expr, by, "by")

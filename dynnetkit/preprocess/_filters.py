@@ -8,7 +8,7 @@ import xarray as xr
 from dynnetkit.core.data import check_either, flattened, with_arrays
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.results import recorded
-from dynnetkit.core.stats.scaling import gene_moments
+from dynnetkit.core.stats.scaling import mean_and_sd
 
 
 def filter_genes(
@@ -19,18 +19,38 @@ def filter_genes(
     min_variance: float | None = None,
     most_variable: int | None = None,
 ) -> xr.DataArray:
-    """Keep the genes that vary and pass each limit given, and of those the ``most_variable``.
+    """Keep the genes that vary and pass each limit that is given.
 
-    ``max_missing`` is a share of the samples. None of these looks at the samples' groups, so
-    tests that follow stay valid. Genes keep their order.
+    No limit looks at the samples' groups, so tests that follow stay valid.
 
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    min_mean : float, optional
+        The lowest mean.
+    max_missing : float, default 0.5
+        The largest share of missing values.
+    min_variance : float, optional
+        The lowest variance.
+    most_variable : int, optional
+        Of the genes that pass, keep this many with the highest variance.
+
+    Returns
+    -------
+    xarray.DataArray
+        The genes that were kept, in their order.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> filter_genes(dnk.simulate.coexpression(genes=300), most_variable=50).sizes["gene"]
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.preprocess.filter_genes(expr, most_variable=50).sizes["gene"]
     50
     """
     expr = check_either(expr, counts_allowed=True)
     values = flattened(expr).values
-    mean, deviation = gene_moments(values)
+    mean, deviation = mean_and_sd(values)
     kept, rules = deviation > 0, ["not constant"]
     if max_missing is not None:
         check_number("max_missing", max_missing, 0, 1)
@@ -55,9 +75,27 @@ def filter_genes(
 
 
 def drop_samples(expr: xr.DataArray, ids: Iterable[str] | xr.DataArray) -> xr.DataArray:
-    """Leave out the samples with these ``ids``, or those marked by ``quality.outlier``.
+    """Leave out samples.
 
-    In a time course, an id such as "mouse 3 at 8" blanks that one array.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    ids : list of str or xarray.DataArray
+        Their ids, or the ``outlier`` of ``sample_quality``. In a time course, an id such as "mouse
+        3 at 8" blanks that one array.
+
+    Returns
+    -------
+    xarray.DataArray
+        The data without them.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.preprocess.drop_samples(expr, ["S001", "S002"]).sizes["sample"]
+    98
     """
     expr = check_either(expr, counts_allowed=True)
     if isinstance(ids, xr.DataArray):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.annotation import find_trait, labels, merge_equal, with_symbols
-from dynnetkit.core.data import check_either
+from dynnetkit.core.annotation import find_trait, merge_equal, with_symbols
+from dynnetkit.core.data import check_either, labels
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.results import recorded
 
@@ -15,14 +15,30 @@ from dynnetkit.core.results import recorded
 def to_symbols(
     expr: xr.DataArray, mapping: Mapping[str, str] | pd.Series | str | None = None
 ) -> xr.DataArray:
-    """One row for each gene symbol. Ids without one are dropped; those that share one, averaged.
+    """Collapse probes or Ensembl ids to one row for each gene symbol.
 
-    ``mapping`` goes from ids to symbols, as from ``dnk.read_symbols``, or names a gene annotation;
-    by default it is the coordinate ``symbol``. Read counts are added instead of averaged. A probe
-    for "A /// B" stays one row, as two copies of it would be perfectly correlated.
+    Ids without a symbol are dropped. Those that share one are averaged, or added if they are
+    counts. A probe for "A /// B" stays one row, because two copies would be perfectly correlated.
 
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    mapping : dict or pandas.Series or str, optional
+        Symbols by id, as from ``dnk.read_symbols``, or the name of a gene annotation. By default,
+        ``symbol``.
+
+    Returns
+    -------
+    xarray.DataArray
+        The data with symbols as gene ids.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
     >>> expr = xr.DataArray([[1.0], [2.0], [9.0]], {"gene": ["p1", "p2", "p3"], "sample": ["s"]})
-    >>> to_symbols(expr, {"p1": "MYC", "p2": "MYC"}).to_pandas().to_dict()
+    >>> dnk.preprocess.to_symbols(expr, {"p1": "MYC", "p2": "MYC"}).to_pandas().to_dict()
     {'s': {'MYC': 1.5}}
     """
     expr = check_either(expr, counts_allowed=True)
@@ -47,10 +63,27 @@ def to_symbols(
 
 
 def average_replicates(expr: xr.DataArray, by: str) -> xr.DataArray:
-    """One sample for each value of the annotation ``by``, such as the animal. Counts are added.
+    """Merge technical replicates into one sample each. Counts are added, and other values averaged.
 
-    Technical replicates left apart would pass for independent samples, and make every p-value
-    too small.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    by : str
+        The annotation that the replicates share, such as the animal.
+
+    Returns
+    -------
+    xarray.DataArray
+        One sample for each value of ``by``.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
+    >>> expr = xr.DataArray([[1.0, 2, 7]], {"mouse": ("sample", list("aab"))}, ("gene", "sample"))
+    >>> dnk.preprocess.average_replicates(expr, "mouse").values.tolist()
+    [[1.5, 7.0]]
     """
     expr = check_either(expr, counts_allowed=True)
     name = find_trait(expr, by, "by")

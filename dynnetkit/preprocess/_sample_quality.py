@@ -7,31 +7,50 @@ from scipy import linalg
 from dynnetkit.core.data import annotations, check_either, flattened
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.results import finish
-from dynnetkit.core.stats.scaling import gene_moments
+from dynnetkit.core.stats.scaling import centre
 
 _NEIGHBOURS = 2  # so that each of a group of three replicates has neighbours of its own kind
-_FARTHER = 1.25  # with many genes distances are so alike that a trifle can have a large z
+_FARTHER = 1.25  # with many genes, distances are so alike that a tiny excess has a large z
 _FEWEST_TO_FLAG = 6
 _MOST_COMPONENTS = 10
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 def sample_quality(expr: xr.DataArray, *, threshold: float = 5.0) -> xr.Dataset:
-    """Flag the samples that lie far from all others, and describe how the samples are arranged.
+    """Check the samples: find outliers, and give a sample tree and principal components (PCA).
 
-    A sample's ``isolation`` is its mean Euclidean distance to its two nearest neighbours, so a
-    group of replicates is not flagged for being a group. It is an ``outlier`` if its log isolation
-    has a robust ``isolation_z`` = (x − median) / (1.4826 MAD) above ``threshold``, and it is also
-    a quarter more isolated than the median sample. Missing values count as the gene's mean.
+    A sample's isolation is its mean Euclidean distance to its two nearest neighbours, so a group of
+    replicates is not flagged for being a group. Missing values count as the gene's mean. Nothing is
+    dropped until you call ``drop_samples(expr, quality.outlier)``.
 
-    Also returns the principal components' ``score`` and ``explained`` share of the variance, each
-    sample's ``spread`` of values, and an average-linkage tree. Nothing is dropped until you call
-    ``drop_samples(expr, quality.outlier)``.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    threshold : float, default 5.0
+        The robust z of log isolation, (x − median) / (1.4826 MAD), above which a sample is an
+        outlier. It must also be a quarter more isolated than the median sample.
 
+    Returns
+    -------
+    xarray.Dataset
+        The quality of each sample.
+
+        - ``outlier(sample)``, ``isolation(sample)``, ``isolation_z(sample)``: the verdict and its
+          grounds.
+        - ``missing(sample)``, ``spread(sample, quantile)``: its share of missing values, and
+          quantiles of the rest.
+        - ``score(sample, component)``, ``explained(component)``: the principal components, and
+          their shares of the variance.
+        - ``tree_children``, ``tree_height``, ``tree_position``: the average-linkage tree of the
+          samples.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> expr = dnk.simulate.coexpression(genes=500, samples=30)
     >>> expr.loc[:, "S07"] += 2
-    >>> sample_quality(expr).finding
+    >>> dnk.preprocess.sample_quality(expr).finding
     '1 of 30 samples lies far from the others: S07.'
     """
     from scipy.cluster import hierarchy  # slow to import
@@ -43,7 +62,7 @@ def sample_quality(expr: xr.DataArray, *, threshold: float = 5.0) -> xr.Dataset:
         raise InputError("Comparing samples needs at least three.")
     if empty := ids[np.isnan(values).all(axis=0)].tolist():
         raise InputError(f"{some(empty)} has no values. Drop it with dnk.preprocess.drop_samples.")
-    centred = np.nan_to_num(values - gene_moments(values)[0][:, None], copy=False)
+    centred = centre(values).residuals
     products = centred.T @ centred
     if not (squares := np.diag(products)).any():
         raise InputError("All samples are the same.")
@@ -77,8 +96,9 @@ def sample_quality(expr: xr.DataArray, *, threshold: float = 5.0) -> xr.Dataset:
         parameters={"threshold": threshold},
         finding=f"{outlier.sum() or 'None'} of {count(len(ids), 'sample')} {verb} far from the "
         + (f"others: {some(ids[outlier], 10)}." if outlier.any() else "others."),
-        cautions=[f"Under {_FEWEST_TO_FLAG} samples are too few to tell outliers."]
-        * (not can_flag),
+        cautions=[]
+        if can_flag
+        else [f"Finding outliers needs at least {_FEWEST_TO_FLAG} samples."],
     )
 
 

@@ -7,18 +7,34 @@ from dynnetkit.core.data import check_either, flattened, is_raw_counts, with_arr
 from dynnetkit.core.errors import InputError, check_number
 from dynnetkit.core.results import recorded
 from dynnetkit.core.stats.normalization import fuzzy_ranks, quantile_reference, to_quantiles
-from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.preprocess._counts import LARGEST_LOG
 
 
 def log(
     expr: xr.DataArray, *, offset: float | None = None, floor: float | None = None
 ) -> xr.DataArray:
-    """log₂(value + ``offset``), after raising values below ``floor`` to it.
+    """Take log₂(value + offset).
 
-    The offset is by default 0, or 1 if any value is zero.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    offset : float, optional
+        Added before the log. By default 0, or 1 if any value is zero.
+    floor : float, optional
+        Values below this are first raised to it, as background-subtracted intensities need.
 
-    >>> log(xr.DataArray([[0, 63.0]], dims=("gene", "sample"))).values.tolist()
+    Returns
+    -------
+    xarray.DataArray
+        The logged values.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
+    >>> dnk.preprocess.log(xr.DataArray([[0, 63.0]], dims=("gene", "sample"))).values.tolist()
     [[0.0, 6.0]]
     """
     expr = check_either(expr, counts_allowed=True)
@@ -44,9 +60,33 @@ def log(
 
 
 def quantile(expr: xr.DataArray) -> xr.DataArray:
-    """Give every sample the same distribution: a value becomes the mean of those of its rank.
+    """Give every sample the same distribution, by quantile normalisation.
 
-    Bolstad and others (2003), Bioinformatics 19:185.
+    Each value becomes the mean of the values of its rank in all samples. Ties take their average
+    rank.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+
+    Returns
+    -------
+    xarray.DataArray
+        The normalised values.
+
+    References
+    ----------
+    Bolstad BM, Irizarry RA, Åstrand M, Speed TP (2003). A comparison of normalization methods for
+    high density oligonucleotide array data based on variance and bias. Bioinformatics 19:185–193.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
+    >>> expr = xr.DataArray([[1.0, 4], [2, 8]], dims=("gene", "sample"))
+    >>> dnk.preprocess.quantile(expr).values.tolist()
+    [[2.5, 2.5], [5.0, 5.0]]
     """
     expr = check_either(expr)
     values = flattened(expr).values
@@ -55,17 +95,62 @@ def quantile(expr: xr.DataArray) -> xr.DataArray:
 
 
 def z_score(expr: xr.DataArray) -> xr.DataArray:
-    """(value − mean) / standard deviation for each gene, over all samples and times."""
+    """Scale each gene to mean 0 and standard deviation 1, over all samples and times.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+
+    Returns
+    -------
+    xarray.DataArray
+        The z-scores. A constant gene gets 0.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import xarray as xr
+    >>> dnk.preprocess.z_score(xr.DataArray([[1.0, 2, 3]], dims=("gene", "sample"))).values.tolist()
+    [[-1.0, 0.0, 1.0]]
+    """
     expr = check_either(expr)
     values = flattened(expr).values
-    scores = z_scores(values, *gene_moments(values))
+    scores = z_scores(values)
     return recorded(with_arrays(expr, scores), "Scaled each gene to mean 0 and deviation 1.")
 
 
 def fuzzy_rank(expr: xr.DataArray, *, top: float = 0.05, bottom: float = 0.15) -> xr.DataArray:
-    """In each sample, 1 for the ``top`` share of genes, 0 for the ``bottom``, linear between.
+    """Turn each sample into iCOSSY's fuzzy ranks, from 0 to 1.
 
-    It is linear in the values, not in their ranks, so taking logs first changes the result.
+    The highest genes get 1 and the lowest 0. Between them it is linear in the values, not in their
+    ranks, so taking logs first changes the result.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+    top : float, default 0.05
+        The share of genes that get 1.
+    bottom : float, default 0.15
+        The share of genes that get 0.
+
+    Returns
+    -------
+    xarray.DataArray
+        The fuzzy ranks.
+
+    References
+    ----------
+    Saha A, Jeon M, Tan AC, Kang J (2015). iCOSSY: an online tool for context-specific subnetwork
+    discovery from gene expression data. PLoS ONE, doi:10.1371/journal.pone.0131656.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> float(dnk.preprocess.fuzzy_rank(expr).max())
+    1.0
     """
     expr = check_either(expr, counts_allowed=True)
     check_number("top", top, 0, 0.49)

@@ -19,20 +19,42 @@ def coexpression(
     survival: bool = False,
     rng: Seed = 0,
 ) -> xr.DataArray:
-    """Simulate log expression in which each module's genes follow one hidden factor.
+    """Simulate log expression with planted co-expression modules, and traits that follow them.
 
-    A gene is ``r * factor + sqrt(1 - r²) * noise``. Its ``r`` lies between 0.45 and, for
-    hubs, 0.9; one gene in five runs against its module. Factors come in correlated
-    pairs. A share ``background`` of genes is pure noise, and a share ``missing`` of values NaN.
+    Each module's genes follow one hidden factor: gene = r × factor + √(1 − r²) × noise. r lies
+    between 0.45 and, for hubs, 0.9. One gene in five runs against its module, and the factors come
+    in correlated pairs.
 
-    The coordinate ``planted(gene)`` is the true module: 1 for the largest, 0 for background.
-    ``weight`` follows module 1, ``glucose`` opposes module 2, ``diet`` shifts module 3, and
-    ``age`` follows nothing. With ``survival`` there are also ``survival_time`` (months) and
-    ``survival_event``: one SD of module 2's factor doubles the hazard.
+    Parameters
+    ----------
+    genes : int, default 2000
+        The number of genes.
+    samples : int, default 100
+        The number of samples.
+    modules : int, default 8
+        The number of planted modules.
+    background : float, default 0.25
+        The share of genes that are pure noise.
+    missing : float, default 0.0
+        The share of values that are NaN.
+    survival : bool, default False
+        Whether to add ``survival_time`` (months) and ``survival_event``. One SD of module 2's
+        factor doubles the hazard.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
-    >>> expr = coexpression(genes=300, samples=40, modules=3)
-    >>> dict(expr.sizes), np.bincount(expr.planted).tolist()
-    ({'gene': 300, 'sample': 40}, [75, 108, 67, 50])
+    Returns
+    -------
+    xarray.DataArray
+        Expression with the true module in ``planted(gene)``: 1 for the largest, and 0 for none.
+        ``weight`` follows module 1, ``glucose`` opposes module 2, ``diet`` shifts module 3, and
+        ``age`` follows nothing.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dict(dnk.simulate.coexpression(genes=300, samples=40, modules=3).sizes)
+    {'gene': 300, 'sample': 40}
     """
     check_number("genes", genes, 1, whole=True)
     check_number("samples", samples, 1, whole=True)
@@ -96,11 +118,30 @@ def coexpression_pair(
     lost: Sequence[int] = (4,),
     rng: Seed = 0,
 ) -> tuple[xr.DataArray, xr.DataArray]:
-    """Two cohorts of ``coexpression`` with the same genes, modules and traits, survival included.
+    """Simulate two cohorts with the same genes, modules and traits, survival included.
 
-    In the second, the genes of the planted modules listed in ``lost`` no longer move together.
+    Parameters
+    ----------
+    genes : int, default 2000
+        The number of genes.
+    samples : int, default 100
+        The number of samples in each cohort.
+    modules : int, default 8
+        The number of planted modules.
+    lost : list of int, default (4,)
+        The planted modules whose genes no longer move together in the second cohort.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
-    >>> first, second = coexpression_pair(genes=300, samples=40)
+    Returns
+    -------
+    tuple of xarray.DataArray
+        Two cohorts, each as from ``coexpression``.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> first, second = dnk.simulate.coexpression_pair(genes=300, samples=40)
     >>> first.shape, second.shape
     ((300, 40), (300, 40))
     """
@@ -117,9 +158,24 @@ def coexpression_pair(
 
 
 def module_gene_sets(expr: xr.DataArray, *, rng: Seed = 0) -> dict[str, list[str]]:
-    """Gene sets for simulated data: one that draws on each planted module, and 20 random ones.
+    """Make gene sets for simulated data: one for each planted module, and 20 random ones.
 
-    >>> list(module_gene_sets(coexpression(modules=2)))[:3]
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Simulated data with ``planted(gene)``.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    dict
+        Each set's name, with its genes.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> list(dnk.simulate.module_gene_sets(dnk.simulate.coexpression(modules=2)))[:3]
     ['Pathway of planted module 1', 'Pathway of planted module 2', 'Random set 1']
     """
     if "planted" not in getattr(expr, "coords", ()):

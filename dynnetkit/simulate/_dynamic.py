@@ -1,4 +1,4 @@
-"""A random gene circuit with saturating regulation, in continuous time."""
+"""Simulated time courses with known directed networks."""
 
 from collections.abc import Sequence
 
@@ -49,17 +49,41 @@ def gene_circuit(
     noise: float = 0.04,
     rng: Seed = 0,
 ) -> tuple[xr.DataArray, nx.DiGraph]:
-    """Simulate a stationary, nonlinear network; return the course and the network.
+    """Simulate time series from a random gene circuit with saturating regulation.
 
-    A gene follows dx/dt = decay * (production - x). Production is a logistic function of the
-    signed Hill terms xⁿ / (xⁿ + Kⁿ) of up to three regulators. The r-th gene is picked as a
-    regulator in proportion to r to the power ``-hubs``, so 0 gives no hubs. Each series starts
-    away from rest, and an unrecorded stimulus pushes a share ``stimulated`` of its genes over a
-    random stretch of time. Values lie near 0 to 1, with measurement error of size ``noise``.
+    Each gene follows dx/dt = decay × (production − x). Production is a logistic function of the
+    signed Hill terms xⁿ / (xⁿ + Kⁿ) of up to three regulators. Each series starts away from rest.
 
-    >>> course, truth = gene_circuit(genes=6, series=2, times=12)
-    >>> course.shape, len(truth)
-    ((6, 2, 12), 6)
+    Parameters
+    ----------
+    genes : int, default 10
+        The number of genes.
+    series : int, default 5
+        The number of series, each followed through time.
+    times : int, default 21
+        The number of time points.
+    hubs : float, default 1.0
+        The r-th gene is picked as a regulator in proportion to r^−hubs, so 0 gives no hubs.
+    stimulated : float, default 0.2
+        The share of genes that an unrecorded stimulus pushes in each series, for a while.
+    noise : float, default 0.04
+        The standard deviation of the measurement noise.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    course : xarray.DataArray
+        The time course, with values near 0 to 1.
+    truth : networkx.DiGraph
+        The network. Edges have their ``sign``.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit()
+    >>> course.shape
+    (10, 5, 21)
     """
     check_number("genes", genes, 2, whole=True)
     check_number("series", series, 1, whole=True)
@@ -122,16 +146,46 @@ def raf(
     series: int = 1,
     rng: Seed = 0,
 ) -> tuple[xr.DataArray, nx.DiGraph]:
-    """Simulate the RAF pathway as Grzegorczyk and Husmeier (2013) did; return course and network.
+    """Simulate the RAF signalling pathway, with coefficients that change between segments.
 
-    Each gene is a linear function of its parents one step earlier, plus noise. Its intercept and
-    coefficients in segment h are ``w + epsilon * u_h``, scaled to length 1, for random directions
-    w and u_h: ``epsilon=0`` gives a homogeneous process, and 1 segments that have little in
-    common. Measurement noise has each gene's standard deviation divided by ``snr``.
+    Each gene is a linear function of its parents one step earlier, plus noise. In segment h its
+    coefficients are w + epsilon × uₕ, scaled to length 1, for random directions w and uₕ.
 
-    ``segment(time)`` numbers the true segments, and every edge has its ``coefficients`` in them.
+    Parameters
+    ----------
+    epsilon : float, default 0.25
+        How much the segments differ. 0 gives a homogeneous process, and 1 segments that have little
+        in common.
+    snr : float, default 3.0
+        The signal-to-noise ratio: each gene's SD over that of its measurement noise.
+    segments : int, default 4
+        The number of segments.
+    segment_length : int, default 10
+        The number of times in each.
+    series : int, default 1
+        The number of series, each followed through time.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
-    >>> course, truth = raf()
+    Returns
+    -------
+    course : xarray.DataArray
+        The time course. ``segment(time)`` numbers the true segments.
+    truth : networkx.DiGraph
+        The 20 edges, each with its ``coefficients`` in the segments.
+
+    References
+    ----------
+    Grzegorczyk M, Husmeier D (2013). Regularization of non-homogeneous dynamic Bayesian networks
+    with global information-coupling based on hierarchical Bayesian models. Mach Learn 91:105.
+
+    Sachs K, Perez O, Pe'er D, Lauffenburger DA, Nolan GP (2005). Causal protein-signaling networks
+    derived from multiparameter single-cell data. Science 308:523–529.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.raf()
     >>> course.shape, truth.number_of_edges()
     ((11, 1, 41), 20)
     """
@@ -181,17 +235,48 @@ def rewiring(
     effect: float = 3.0,
     rng: Seed = 0,
 ) -> tuple[xr.DataArray, nx.Graph]:
-    """Simulate a network that changes between equally long epochs; return course and network.
+    """Simulate a network that gains and loses edges between equally long epochs.
 
-    It starts with ``edges`` edges, by default 0.8 per gene. At each transition ``changes`` edges
-    are gained or lost. If ``lagged``, genes are 0 or 1, and each parent's last state shifts its
-    child's log odds by ``effect``, up or down. Otherwise the network is undirected, and every
-    observation is an independent Gaussian draw with partial correlations near ±0.35 on its edges.
+    Parameters
+    ----------
+    genes : int, default 10
+        The number of genes.
+    times : int, default 1020
+        The number of time points.
+    epochs : int, default 7
+        The number of epochs.
+    changes : int, default 1
+        How many edges are gained or lost at each transition.
+    edges : int, optional
+        The number of edges at the start. By default, 0.8 for each gene.
+    series : int, default 1
+        The number of series, each followed through time.
+    lagged : bool, default True
+        If true, genes are 0 or 1 and depend on their parents one step earlier. Otherwise the
+        network is undirected, and each observation is an independent Gaussian draw with partial
+        correlations near ±0.35 on the edges.
+    effect : float, default 3.0
+        If ``lagged``, how far a parent's state shifts its child's log odds, up or down.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
-    The graph has every edge that ever exists, with its ``sign`` and the ``epochs`` (from 1) that
-    have it; ``truth.graph["starts"]`` are the epochs' first times, as ``epoch(time)`` shows too.
+    Returns
+    -------
+    course : xarray.DataArray
+        The time course. ``epoch(time)`` numbers the epochs from 1.
+    truth : networkx.Graph
+        Every edge that ever exists, with its ``sign`` and its ``epochs``. ``truth.graph["starts"]``
+        are the epochs' first times.
 
-    >>> course, truth = rewiring(times=90, epochs=3)
+    References
+    ----------
+    Robinson JW, Hartemink AJ (2010). Learning non-stationary dynamic Bayesian networks. J Mach
+    Learn Res 11:3647–3680.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.rewiring(times=90, epochs=3)
     >>> course.shape, truth.graph["starts"]
     ((10, 1, 90), [0.0, 30.0, 60.0])
     """
@@ -259,14 +344,34 @@ def _histories(
 def branching_response(
     *, genes: int = 800, bystanders: int = 20, noise: float = 0.3, rng: Seed = 0
 ) -> tuple[xr.DataArray, dict[str, list[str]]]:
-    """Simulate four branching paths; return the course and each regulator's targets.
+    """Simulate a response in which genes branch into four paths, steered by three regulators.
 
-    At time 2 the genes part, and INDUCER prefers those that rise. At time 4 SUSTAINER keeps some
-    of these up, and at time 5 REPRESSOR takes some of the others further down. A regulator binds
-    half of the genes on its branch and, like the ``bystanders``, 5% of the rest.
-    ``true_path(gene)`` numbers the paths from the highest.
+    At time 2 the genes part, and INDUCER's targets tend to rise. At time 4 SUSTAINER keeps some of
+    these up, and at time 5 REPRESSOR takes some of the others further down. A regulator binds half
+    of the genes on its branch, and 5% of the rest.
 
-    >>> course, targets = branching_response()
+    Parameters
+    ----------
+    genes : int, default 800
+        The number of genes.
+    bystanders : int, default 20
+        The number of further regulators, which bind 5% of the genes at random.
+    noise : float, default 0.3
+        The standard deviation of the measurement noise.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    course : xarray.DataArray
+        The time course. ``true_path(gene)`` numbers the paths from the highest.
+    targets : dict
+        Each regulator's targets.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, targets = dnk.simulate.branching_response()
     >>> course.shape, len(targets)
     ((800, 1, 7), 23)
     """

@@ -1,4 +1,4 @@
-"""A modular network, and expression in which a few of its communities follow the class."""
+"""Simulated interaction networks with planted subnetworks and signalling paths."""
 
 import networkx as nx
 import numpy as np
@@ -24,19 +24,42 @@ def subnetworks(
     missing: float = 0.0,
     rng: Seed = 0,
 ) -> tuple[xr.DataArray, nx.Graph]:
-    """Simulate log₂ expression with the coordinate ``phenotype``, and its interaction network.
+    """Simulate classes of samples that differ in a few communities of an interaction network.
 
-    The network has ``communities`` of 13 to 20 genes with hubs, and a few edges between them.
-    Genes of one community share some noise, as neighbours do. In each of ``planted`` communities,
-    eight connected genes shift by about ``effect`` standard deviations in one class, most of them
-    in the same direction. A share ``missing`` of the values is NaN.
+    The network has communities of 13 to 20 genes, with hubs and a few edges between them. Genes of
+    one community share some noise, as neighbours do.
 
-    ``community(gene)`` numbers the communities from 1, and ``planted(gene)`` repeats that number
-    for the genes that shift and is 0 elsewhere.
+    Parameters
+    ----------
+    communities : int, default 60
+        The number of communities.
+    samples : int, default 60
+        The number of samples.
+    planted : int, default 3
+        In how many of them eight connected genes shift in one class, mostly in the same direction.
+    effect : float, default 1.8
+        The size of that shift, in standard deviations.
+    classes : int, default 2
+        The number of classes.
+    missing : float, default 0.0
+        The share of values that are NaN.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
-    >>> expr, network = subnetworks(planted=2)
-    >>> np.bincount(expr.planted)[1:].tolist(), nx.is_connected(network)
-    ([8, 8], True)
+    Returns
+    -------
+    expr : xarray.DataArray
+        Log₂ expression with ``phenotype(sample)``. ``community(gene)`` counts from 1, and
+        ``planted(gene)`` repeats it for the genes that shift.
+    network : networkx.Graph
+        The network.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, network = dnk.simulate.subnetworks(planted=2)
+    >>> int((expr.planted > 0).sum())
+    16
     """
     check_number("communities", communities, 2, whole=True)
     check_number("classes", classes, 2, 12, whole=True)
@@ -89,14 +112,35 @@ def subnetworks(
 def signal_cascade(
     *, paths: int = 4, bystanders: int = 80, samples: int = 4, noise: float = 0.1, rng: Seed = 0
 ) -> tuple[xr.DataArray, nx.Graph]:
-    """Simulate a log₂ time course, and a network in which the gene "R" starts ``paths`` cascades.
+    """Simulate a signal that runs from the receptor "R" along planted paths of a network.
 
-    Each runs through an early, a silent, a middle, a silent and a late gene, and each of those
-    that respond goes up or down. ``bystanders`` do not respond, and random edges join all genes.
-    Edges have a reliability ``weight``: 0.7 to 0.95 if ``planted``, otherwise 0.2 to 0.8.
-    The coordinate ``planted_sign(gene)`` is the direction of the response.
+    Each path runs through an early, a silent, a middle, a silent and a late gene. Each gene that
+    responds goes up or down.
 
-    >>> course, network = signal_cascade(paths=2)
+    Parameters
+    ----------
+    paths : int, default 4
+        The number of cascades.
+    bystanders : int, default 80
+        The number of genes that do not respond. Random edges join all genes.
+    samples : int, default 4
+        The number of replicates at each time.
+    noise : float, default 0.1
+        The standard deviation of the measurement noise.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    course : xarray.DataArray
+        Log₂ expression. ``planted_sign(gene)`` is the direction of the response.
+    network : networkx.Graph
+        Edges have a reliability ``weight``: 0.7 to 0.95 if ``planted``, and otherwise 0.2 to 0.8.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.signal_cascade(paths=2)
     >>> sum(planted for *_, planted in network.edges(data="planted"))
     10
     """

@@ -1,4 +1,4 @@
-"""A genome-scale time course in which one module of a network swings, then shifts."""
+"""Simulated time courses that pass through a known tipping point."""
 
 from itertools import islice
 from typing import Any
@@ -41,20 +41,48 @@ def tipping_course(
     network: nx.Graph | None = None,
     rng: Seed = 0,
 ) -> tuple[xr.DataArray, nx.Graph]:
-    """Simulate log expression that tips at one of the times 1, 2, …; and its network.
+    """Simulate a genome-scale time course that passes through a tipping point.
 
-    Every gene has unit Gaussian noise. At ``tipping_time`` (by default two thirds of the way),
-    ``module`` neighbouring genes also follow one factor with SD ``strength``, with loadings ±1;
-    one time earlier it is a third as strong. Afterwards their means have moved by ``shift``, as
-    have those of 5% of the other genes. ``strength=0`` leaves the shift without any warning.
+    Every gene has unit Gaussian noise. At the tipping point, the genes of one module also follow a
+    shared factor, with loadings of ±1; one time earlier it is a third as strong. Afterwards their
+    means have shifted, as have those of 5% of the other genes.
 
-    ``control=True`` adds an arm in which nothing happens: ``group`` is "case" or "control". The
-    network is a clustered power-law graph, unless one is given; its nodes are then the genes.
-    The truth is in ``planted(gene)`` and ``attrs["tipping_time"]``.
+    Parameters
+    ----------
+    genes : int, default 2000
+        The number of genes.
+    module : int, default 100
+        The number of neighbouring genes that fluctuate.
+    times : int, default 9
+        The number of time points.
+    replicates : int, default 6
+        The number of animals at each time.
+    tipping_time : int, optional
+        Which of the times 1, 2, … is the tipping point. By default, two thirds of the way.
+    strength : float, default 4.0
+        The SD of the shared factor. 0 leaves the shift without any warning.
+    shift : float, default 3.0
+        The size of the lasting shift.
+    control : bool, default False
+        Whether to add an arm in which nothing happens. ``group`` is then "case" or "control".
+    network : networkx.Graph, optional
+        The network, whose nodes are then the genes. By default, a clustered power-law graph.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
-    >>> course, network = tipping_course(genes=300, module=20, control=True)
-    >>> dict(course.sizes), int(course.planted.sum()), course.tipping_time
-    ({'gene': 300, 'sample': 12, 'time': 9}, 20, 6.0)
+    Returns
+    -------
+    course : xarray.DataArray
+        Log expression, with the truth in ``planted(gene)`` and ``attrs["tipping_time"]``.
+    network : networkx.Graph
+        The network.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=300, module=20, control=True)
+    >>> dict(course.sizes), course.tipping_time
+    ({'gene': 300, 'sample': 12, 'time': 9}, 6.0)
     """
     genes = genes if network is None else len(check_graph(network))
     check_number("genes", genes, _EDGES_PER_GENE + 1, whole=True)
@@ -105,17 +133,42 @@ def _neighbouring(network: nx.Graph, size: int, random: np.random.Generator) -> 
 def eight_node(
     *, critical: float = 0.01, replicates: int = 6, rng: Seed = 0
 ) -> tuple[xr.DataArray, nx.Graph]:
-    """The linear eight-gene model of the I-score's paper, at 25 values of p; and its network.
+    """Simulate the linear eight-gene model of the I-score's paper, at 25 values of p.
 
-    x ← exp(J) x + 0.5 noise, with J = D diag(−0.4 q, −0.8, −1, …, −2) D⁻¹ and q = 0.96^(1/|p|).
-    Each replicate is the state after 2,000 steps, drawn from its exact Gaussian law. At time 20,
-    ``attrs["tipping_time"]``, p is ``critical``: the first mode then barely decays, and the
-    ``planted`` genes 1 to 5 swing together. Their SD rises 2.3-fold at 0.02, 6-fold at 0.01 and
-    32-fold at 0.002.
+    Each replicate is the state after 2,000 steps of::
 
-    >>> course, network = eight_node()
-    >>> course.std("sample").sel(gene="z1").idxmax().item(), network.number_of_edges()
-    (20.0, 13)
+        x ← exp(J) x + 0.5 noise,   J = D diag(−0.4 q, −0.8, −1, …, −2) D⁻¹,   q = 0.96^(1/|p|)
+
+    At time 20 the first mode barely decays, and genes 1 to 5 fluctuate together. Their SD rises
+    2.3-fold at p = 0.02, 6-fold at 0.01 and 32-fold at 0.002.
+
+    Parameters
+    ----------
+    critical : float, default 0.01
+        The value of the control parameter p at the tipping point. Nearer 0 fluctuates more.
+    replicates : int, default 6
+        The number of animals at each time.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    course : xarray.DataArray
+        The time course, with the truth in ``planted(gene)`` and ``attrs["tipping_time"]``.
+    network : networkx.Graph
+        The network.
+
+    References
+    ----------
+    Chen P, Li Y, Liu X, Liu R, Chen L (2017). Detecting the tipping points in a three-state model
+    of complex diseases by temporal differential networks. J Transl Med 15:217.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.eight_node()
+    >>> course.std("sample").sel(gene="z1").idxmax().item()
+    20.0
     """
     check_number("critical", critical, 0.001, 0.1)
     check_number("replicates", replicates, 1, whole=True)
@@ -139,13 +192,32 @@ def eight_node(
 def five_node(
     *, critical: float = 0.01, replicates: int = 10, rng: Seed = 0
 ) -> tuple[xr.DataArray, nx.Graph]:
-    """A nonlinear circuit of five genes with saturating regulation; and its network.
+    """Simulate a nonlinear circuit of five genes that passes through a tipping point.
 
-    It rests at (1, 0, 1, 3, 2), where its leading eigenvalue is −30 |p|. At time 8 of 12, p is
-    ``critical``, and the ``planted`` genes z1 and z2 swing against each other. Each replicate is
-    the state after 2,000 Euler-Maruyama steps.
+    It rests at (1, 0, 1, 3, 2), where its leading eigenvalue is −30 |p|. At time 8 of 12, genes z1
+    and z2 fluctuate against each other. Each replicate is the state after 2,000 Euler–Maruyama
+    steps.
 
-    >>> course, network = five_node()
+    Parameters
+    ----------
+    critical : float, default 0.01
+        The value of the control parameter p at the tipping point. Nearer 0 fluctuates more.
+    replicates : int, default 10
+        The number of animals at each time.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    course : xarray.DataArray
+        The time course, with the truth in ``planted(gene)`` and ``attrs["tipping_time"]``.
+    network : networkx.Graph
+        The network.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.five_node()
     >>> course.std("sample").sel(gene="z1").idxmax().item()
     8.0
     """

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core import annotation
-from dynnetkit.core.data import annotations, check_expression
+from dynnetkit.core.data import annotations, check_expression, label
 from dynnetkit.core.errors import InputError, count, some
-from dynnetkit.core.stats.scaling import gene_moments
+from dynnetkit.core.stats.scaling import mean_and_sd
 from dynnetkit.core.traits import MOST_LEVELS, trait_names
 
 # A variance needs two samples, even while a third is held out.
@@ -61,7 +60,7 @@ def class_of_samples(expr: xr.DataArray, phenotype: str) -> np.ndarray:
             f"{some(trait_names(expr), 10) or 'none'}. Read the data with a CLS file or a sample "
             "sheet (samples=...), and name its column with phenotype=."
         )
-    return annotation.labels(expr[phenotype].values)
+    return np.array([label(value) for value in expr[phenotype].values], str)
 
 
 def find_classes(expr: object, phenotype: str, classes: Sequence[object] | None) -> Classes:
@@ -70,7 +69,7 @@ def find_classes(expr: object, phenotype: str, classes: Sequence[object] | None)
     text = class_of_samples(data, phenotype)
     known = sorted(set(text.tolist()) - {""})
     chosen = [classes] if isinstance(classes, str) else classes
-    names = known if chosen is None else list(dict.fromkeys(map(annotation.label, chosen)))
+    names = known if chosen is None else list(dict.fromkeys(map(label, chosen)))
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"{phenotype!r} has no class {some(unknown)}. It has {some(known, 10)}.")
     if len(names) < 2:
@@ -109,7 +108,7 @@ def log_fold_changes(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:
     Data that exceed 50 are taken as not logged. Their means are floored at the 5th percentile of
     the positive ones, because old arrays report negative intensities.
     """
-    means = np.array([gene_moments(values[:, side])[0] for side in (is_case, ~is_case)])
+    means = np.array([mean_and_sd(values[:, side])[0] for side in (is_case, ~is_case)])
     if np.nanmax(values) > _LARGEST_LOG_VALUE and (means > 0).any():
         means = np.log2(np.maximum(means, np.quantile(means[means > 0], _FLOOR_QUANTILE)))
     return means[0] - means[1]

@@ -1,4 +1,4 @@
-"""Split an interaction network into small, tightly connected subnetworks."""
+"""Split an interaction network into subnetworks, by fast-greedy modularity."""
 
 import heapq
 from collections.abc import Iterator
@@ -18,21 +18,44 @@ LEFTOVER = -1
 def partition(
     network: nx.Graph, *, min_size: int = 5, max_size: int = 25, pathways: GeneSets | None = None
 ) -> dict[str, list[str]]:
-    """Split ``network`` into connected subnetworks, each named after its best-connected gene.
+    """Split an interaction network into small connected subnetworks, as COSSY does.
 
     The fast-greedy modularity tree is cut at its highest branches of at most ``max_size`` genes.
-    Genes in branches below ``min_size`` join the branch that holds most of their neighbours, and
-    a branch that outgrows ``max_size`` is split again. Small components stay as they are, and so
-    does a large one that has no communities, such as a star. Directions and weights are ignored.
+    Genes in branches below ``min_size`` join the branch that holds most of their neighbours, and a
+    branch that outgrows ``max_size`` is split again. Small components stay as they are, and so does
+    a large one without communities, such as a star. Directions and weights are ignored.
 
-    With ``pathways`` (gene sets), the network within each is split on its own, so that the
-    subnetworks may overlap.
+    Parameters
+    ----------
+    network : networkx.Graph
+        An interaction network.
+    min_size : int, default 5
+        The fewest genes in a subnetwork.
+    max_size : int, default 25
+        The most genes in a subnetwork.
+    pathways : dict, optional
+        Gene sets. The network within each is then split on its own, so subnetworks may overlap.
 
+    Returns
+    -------
+    dict
+        The subnetworks, each named after its best-connected gene.
+
+    References
+    ----------
+    Clauset A, Newman MEJ, Moore C (2004). Finding community structure in very large networks. Phys
+    Rev E 70:066111.
+
+    Saha A, Tan AC, Kang J (2014). Automatic context-specific subnetwork discovery from large
+    interaction networks. PLoS ONE 9:e84227.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import networkx as nx
     >>> two_cliques = nx.relabel_nodes(nx.barbell_graph(5, 0), dict(enumerate("ABCDEFGHIJ")))
-    >>> partition(two_cliques, max_size=6)
+    >>> dnk.subnetworks.partition(two_cliques, max_size=6)
     {'A': ['A', 'B', 'C', 'D', 'E'], 'F': ['F', 'G', 'H', 'I', 'J']}
-
-    Saha et al. (2014), PLoS ONE 9: e84227.
     """
     check_number("min_size", min_size, 1, whole=True)
     check_number("max_size", max_size, min_size, whole=True)

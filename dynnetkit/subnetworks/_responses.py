@@ -3,21 +3,21 @@
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.data import is_paired
+from dynnetkit.core.data import arm_means, is_paired
 from dynnetkit.core.errors import InputError
-from dynnetkit.core.stats.scaling import gene_moments
 from dynnetkit.core.stats.significance import false_discovery_rate
 from dynnetkit.core.stats.t_tests import paired_t, welch_t
 
 
 def time_means(course: xr.DataArray) -> np.ndarray:
     """The mean over samples, as (gene, time). Arms of a design must not be averaged."""
-    if "group" in course.coords and len(groups := np.unique(course["group"].values)) > 1:
+    means = arm_means(course)
+    if means.sizes["sample"] > 1:
         raise InputError(
             "The time course has several groups. Choose one, as in "
-            f"course.sel(sample=course.group == {str(groups[-1])!r})."
+            f"course.sel(sample=course.group == {means['sample'].values.tolist()[-1]!r})."
         )
-    return gene_moments(course.values.swapaxes(1, 2))[0]
+    return means.values[:, 0]
 
 
 def change_fdr(course: xr.DataArray, earlier: np.ndarray) -> np.ndarray:

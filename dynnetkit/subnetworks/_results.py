@@ -1,24 +1,21 @@
-"""Which genes each subnetwork of a result holds. NetCDF has no ragged lists, so it is a table."""
+"""Build and read subnetwork results: member genes, the finding, and pathways as graphs.
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor
-from functools import partial
+NetCDF cannot hold lists of different lengths, so the members are kept as one long table.
+"""
+
+from collections.abc import Iterable, Mapping
 
 import networkx as nx
 import numpy as np
 import xarray as xr
 
 from dynnetkit.core.data import gene_names
-from dynnetkit.core.errors import InputError, check_number, some
+from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.results import check_result
-from dynnetkit.core.stats.permutations import permutation_p_value
 from dynnetkit.core.stats.significance import LEVEL
-from dynnetkit.core.work import block_seeds, run_blocks, spans
 
 RANKINGS = ("subnetworks.cossy", "subnetworks.active")
 _FEWEST_PERMUTATIONS = 19
-_PER_BLOCK = 10
-Trial = Callable[[np.random.Generator], float]
 
 
 def membership(sets: Mapping[str, list[str]]) -> xr.Dataset:
@@ -37,11 +34,26 @@ def membership(sets: Mapping[str, list[str]]) -> xr.Dataset:
 def members(
     result: xr.Dataset, subnetworks: str | Iterable[str] | None = None
 ) -> dict[str, list[str]]:
-    """The genes of these subnetworks (by default the selected ones), as the network names them.
+    """List the genes of subnetworks, as the network names them.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``cossy`` or ``active``.
+    subnetworks : str or list of str, optional
+        Their names. By default, the selected ones.
+
+    Returns
+    -------
+    dict
+        Each subnetwork's name, with its genes.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> result = dnk.subnetworks.cossy(*dnk.simulate.subnetworks(), top=3, permutations=19)
-    >>> len(members(result))
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> result = dnk.subnetworks.cossy(expr, network, top=3, permutations=19)
+    >>> len(dnk.subnetworks.members(result))
     3
     """
     return {
@@ -74,25 +86,6 @@ def representative_names(result: xr.Dataset) -> list[str]:
     ]
 
 
-def shuffled_bests(
-    trial: Trial, permutations: int, seed: int, executor: Executor | None
-) -> np.ndarray:
-    """The value of ``trial``, which repeats a whole search, for each permutation."""
-    check_number("permutations", permutations, 0, 1_000_000, whole=True)
-    seeds = block_seeds(seed, permutations)
-    blocks = [seeds[span] for span in spans(permutations, _PER_BLOCK)]
-    return np.concatenate([[], *run_blocks(partial(_run, trial), blocks, "Shuffling", executor)])
-
-
-def _run(trial: Trial, seeds: list[np.random.SeedSequence]) -> list[float]:
-    return [trial(np.random.default_rng(seed)) for seed in seeds]
-
-
-def family_wise(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """p-values against each shuffle's best; NaN without shuffles."""
-    return permutation_p_value(observed, null) if len(null) else np.full(len(observed), np.nan)
-
-
 def verdict(p_values: np.ndarray, permutations: int, claim: str, best: str) -> str:
     """The headline. ``claim`` is what a subnetwork would do, and ``best`` describes the first."""
     if permutations < _FEWEST_PERMUTATIONS:
@@ -106,20 +99,31 @@ def verdict(p_values: np.ndarray, permutations: int, claim: str, best: str) -> s
             f"p ≤ {LEVEL:g}). The first is {best}, p = {p_values[0]:.2g}."
         )
     return (
-        f"No subnetwork passes the family-wise test at {LEVEL:g} (smallest p = "
-        f"{p_values.min():.2g}): none was shown to {claim}, so the ranking may be noise."
+        f"No subnetwork passes the permutation test (the smallest family-wise p is "
+        f"{p_values.min():.2g}). None was shown to {claim}, so the ranking may be noise."
     )
 
 
 def to_graph(result: xr.Dataset) -> nx.DiGraph:
-    """A result of ``timed_flow`` or ``temporal_pathway``, ready for ``dnk.write_network``.
+    """Turn a pathway result into a graph, as ``dnk.write_network`` takes.
 
-    Variables along ``node`` and ``edge`` become attributes; ``kind`` becomes ``interaction``.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``timed_flow`` or ``temporal_pathway``.
 
+    Returns
+    -------
+    networkx.DiGraph
+        The variables along ``node`` and ``edge`` become attributes, and ``kind`` becomes
+        ``interaction``.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> groups = {"A": 1}, {"B": 1}, {"C": 1}
-    >>> list(to_graph(dnk.subnetworks.timed_flow(groups, nx.Graph(["AB", "BC"]))).edges)
-    [('A', 'B'), ('B', 'C')]
+    >>> course, network = dnk.simulate.signal_cascade()
+    >>> dnk.subnetworks.to_graph(dnk.subnetworks.timed_flow(course, network)).is_directed()
+    True
     """
     check_result(result, "subnetworks.timed_flow", "subnetworks.temporal_pathway")
 

@@ -25,30 +25,52 @@ def stitch(
     max_length: int = MAX_LENGTH,
     paths: int = PATHS,
 ) -> nx.Graph:
-    """Join ``subnetworks`` of a ``cossy`` or ``active`` result (by default the selected ones).
+    """Join subnetworks into one graph, through the network that they came from.
 
-    All direct edges between them are added. Those still apart are joined, nearest first, by the
-    best ``paths`` of at most ``max_length`` edges: the shortest, then those whose inner genes have
-    the highest mean |log fold change|, then the highest mean PageRank. With ``max_length=0``
-    the subnetworks stand side by side.
+    All direct edges between them are added. Those still apart are joined by short paths, nearest
+    first. Among equally short paths, those whose inner genes have the highest mean |log fold
+    change| win, and then those with the highest PageRank.
 
-    Nodes have ``name``, ``subnetwork``, ``connector`` (an inner gene of a path),
-    ``representative`` and, if measured, the ``log_fold_change`` and ``score`` of their best probe.
-    Edges have ``stitched``. The graph's ``parts`` counts the groups that stay apart.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``cossy`` or ``active``.
+    network : networkx.Graph
+        An interaction network.
+    subnetworks : str or list of str, optional
+        Their names. By default, the selected ones.
+    max_length : int, default 4
+        The most edges in a path, up to 4. With 0 the subnetworks stand side by side.
+    paths : int, default 3
+        How many paths join each pair.
 
+    Returns
+    -------
+    networkx.Graph
+        Nodes have ``name``, ``subnetwork``, ``connector`` (an inner gene of a path),
+        ``representative`` and, if measured, the ``log_fold_change`` and ``score`` of their best
+        probe. Edges have ``stitched``. The graph's ``parts`` counts the groups that stay apart.
+
+    References
+    ----------
+    Saha A, Jeon M, Tan AC, Kang J (2015). iCOSSY: an online tool for context-specific subnetwork
+    discovery from gene expression data. PLoS ONE, doi:10.1371/journal.pone.0131656.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> expr, network = dnk.simulate.subnetworks()
-    >>> result = dnk.subnetworks.cossy(expr, network, top=2, permutations=0)
-    >>> nx.is_connected(stitch(result, network))
-    True
+    >>> result = dnk.subnetworks.cossy(expr, network, top=3, permutations=19)
+    >>> dnk.subnetworks.stitch(result, network).graph["parts"]
+    1
     """
     check_number("max_length", max_length, 0, MAX_LENGTH, whole=True)
     check_number("paths", paths, 1, whole=True)
     names = subnetwork_names(result, subnetworks)
-    return Backdrop(check_graph(network)).stitch(result, names, max_length, paths)
+    return WholeNetwork(check_graph(network)).stitch(result, names, max_length, paths)
 
 
-class Backdrop:
+class WholeNetwork:
     """The whole network, with what is slow to work out kept for the next stitch."""
 
     def __init__(self, network: nx.Graph) -> None:

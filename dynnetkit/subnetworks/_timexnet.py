@@ -1,4 +1,4 @@
-"""TimeXNet-style paths from genes that respond early to those that respond late.
+"""TimeXNet: paths through a network, from genes that respond early to those that respond late.
 
 The cheapest flow from early through middle to late genes, as a linear program over routes.
 
@@ -45,29 +45,55 @@ def timed_flow(
     reliability: str | None = None,
     min_change: float = 1.0,
 ) -> xr.Dataset:
-    """The most reliable paths from early through middle to late genes.
+    """Find paths from early through middle to late responding genes, as TimeXNet does.
 
-    ``responses`` is three mappings from gene to score (early, middle, late), or a time course of
-    log values. There a gene responds if it moves ``min_change`` from the first time (at an FDR of
-    0.05, given replicates); the third of the times in which it moves most is its group.
+    An edge costs −log₁₀ of its reliability. A responding gene costs −log₁₀ of its score over its
+    group's highest, and carries at most its score over its group's mean. The flow minimises its
+    cost minus the rewards. So a path is used if the product of its reliabilities exceeds about
+    10^−reward. The paths are hypotheses, and come with no test.
 
-    ``reliability`` names an edge attribute in (0, 1] or STRING's (0, 1000]; by default a weight or
-    score is used. An edge costs −log₁₀ of it, or of 0.5 if it has none. A listed gene costs −log₁₀
-    of its score over its group's highest, and carries at most its score over its group's mean.
-    The flow minimises its cost, less ``early_reward`` for each unit and ``middle_reward`` for each
-    that passes a middle gene. So a path is used if the product of its reliabilities exceeds about
-    10^−reward, and higher rewards admit more genes.
+    Parameters
+    ----------
+    responses : xarray.DataArray or three dicts
+        A time course, or the early, middle and late genes, each with their scores. In a course, a
+        gene belongs to the third of the times in which it changes most.
+    network : networkx.Graph
+        An interaction network.
+    early_reward : float, default 1.0
+        The reward for each unit of flow. Higher rewards admit more genes.
+    middle_reward : float, default 1.0
+        The further reward for each unit that passes a middle gene.
+    reliability : str, optional
+        The edge attribute, in (0, 1] or STRING's (0, 1000]. By default a weight or score is used,
+        and an edge without one counts 0.5.
+    min_change : float, default 1.0
+        In a time course, the log fold change from the first time that a gene needs. With replicates
+        it also needs an FDR of 0.05.
 
-    Returns ``source``, ``target`` and ``flow`` along ``edge``, without cycles; and along ``node``,
-    by falling ``node_flow``: ``role`` (a group, or "predicted" for an unlisted gene), ``supply``
-    and ``demand``. The paths are hypotheses; they come with no test.
+    Returns
+    -------
+    xarray.Dataset
+        The flow, without cycles.
 
+        - ``source(edge)``, ``target(edge)``, ``flow(edge)``: the edges that are used.
+        - ``node_flow(node)``, ``supply(node)``, ``demand(node)``: the flow through, from and into
+          each gene.
+        - ``role(node)``: "early", "middle", "late", or "predicted" for a gene that did not respond
+          itself.
+
+    References
+    ----------
+    Patil A, Nakai K (2014). TimeXNet: identifying active gene sub-networks using time-course gene
+    expression profiles. BMC Syst Biol 8(Suppl 4):S2.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import networkx as nx
     >>> network = nx.Graph([("A", "X"), ("X", "B"), ("B", "C"), ("C", "Y")])
-    >>> result = timed_flow(({"A": 2}, {"B": 1}, {"C": 3}), network)
+    >>> result = dnk.subnetworks.timed_flow(({"A": 2}, {"B": 1}, {"C": 3}), network)
     >>> result.node.values[result.role == "predicted"].tolist()
     ['X']
-
-    After Patil and Nakai (2014), BMC Systems Biology 8(Suppl 4): S2.
     """
     for name, value in zip(
         ("early_reward", "middle_reward", "min_change"),

@@ -1,4 +1,4 @@
-"""Give a network's edges the directions and signs that a time course leaves possible."""
+"""The Temporal Pathway Synthesizer (TPS): directions and signs of edges from a time course."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping
@@ -34,31 +34,58 @@ def temporal_pathway(
     threshold: float = 0.01,
     monotonic: bool = True,
 ) -> xr.Dataset:
-    """Summarise all the signalling pathways from ``sources`` that agree with a time course.
+    """Direct and sign a network's edges by timing, as the Temporal Pathway Synthesizer does.
 
-    In a valid pathway each node fires once, up or down, at a time when it changed significantly.
-    It is reached from a source without repeats, never before its cause. An activating arc keeps
-    the sign and an inhibiting one flips it. A protein has a node for each significant profile
-    (peptide); one with none may fire in any way.
+    The result summarises all signalling pathways that agree with the time course. In such a
+    pathway, each node fires once, up or down, at a time when it changed significantly. It is
+    reached from a source, and never fires before its cause. Activation keeps the sign and
+    inhibition flips it. A protein has one node for each significant profile (peptide); a protein
+    with none may fire in any way.
 
-    ``p_first`` and ``p_previous`` test each later time against the first and the previous one:
-    a row for each profile, a column for each time after the first. Without them the replicates
-    are t-tested, and ``threshold`` applies to the FDR. ``proteins`` maps profiles to nodes ("A|B"
-    is both); by default they match by id or symbol. The arcs of ``known`` limit their edge to
-    those directions, and to the sign in their ``interaction``: "A", "I" or "N" (either).
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    network : networkx.Graph
+        An interaction network.
+    sources : str or list of str
+        The nodes where the signal starts, such as the receptor.
+    p_first : pandas.DataFrame, optional
+        The p-values of each later time (columns) against the first, for each profile (rows). By
+        default the replicates are tested.
+    p_previous : pandas.DataFrame, optional
+        The same against the previous time.
+    proteins : dict or pandas.Series, optional
+        Each profile's node, or "A|B" for two. By default they match by id or symbol.
+    known : networkx.DiGraph, optional
+        Known directions, with the sign in their ``interaction``: "A", "I" or "N" (either).
+    threshold : float, default 0.01
+        The p-value for a significant change; or the FDR, if the replicates are tested here.
+    monotonic : bool, default True
+        Whether a rise from the first time must also pass every time in between.
 
-    Returns ``source``, ``target`` and ``kind`` along ``edge``: "A" activates, "I" inhibits, "N"
-    has a direction but either sign, and "U" may run both ways. Edges that no pathway uses are
-    dropped. ``can_fire(node, direction, time)`` and ``is_measured(node)`` describe the proteins.
+    Returns
+    -------
+    xarray.Dataset
+        The edges that some pathway uses.
 
-    >>> levels = [[[0, 1, 1, 1]], [[0, 0, -1, -1]]] + np.random.default_rng(0).normal(
-    ...     0, 0.01, (2, 4, 4)
-    ... )
-    >>> course = xr.DataArray(levels, {"gene": ["A", "B"], "sample": range(4), "time": range(4)})
-    >>> temporal_pathway(course, nx.Graph(["AB"]), "A").kind.item()
-    'I'
+        - ``source(edge)``, ``target(edge)``, ``kind(edge)``: "A" activates, "I" inhibits, "N" has a
+          direction but either sign, and "U" may run both ways.
+        - ``can_fire(node, direction, time)``, ``is_measured(node)``, ``is_source(node)``: the
+          proteins.
 
-    Köksal et al. (2018), Cell Reports 24: 3607.
+    References
+    ----------
+    Köksal AS, Beck K, Cronin DR, et al. (2018). Synthesizing signaling pathways from temporal
+    phosphoproteomic data. Cell Rep 24:3607–3618.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.signal_cascade()
+    >>> result = dnk.subnetworks.temporal_pathway(course, network, "R")
+    >>> bool(result.is_source.sel(node="R"))
+    True
     """
     check_number("threshold", threshold, 0, 1)
     course = check_timecourse(course, counts_allowed=p_first is not None)

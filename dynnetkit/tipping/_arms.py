@@ -7,6 +7,7 @@ import xarray as xr
 
 from dynnetkit.core.data import check_timecourse, gene_names, is_paired
 from dynnetkit.core.errors import InputError, check_choice, count, some
+from dynnetkit.core.stats.scaling import centre
 
 FEWEST_TIMES = FEWEST_REPLICATES = FEWEST_GENES = 3
 LOGGED = "The values do not look logged, so log₂(value + 1) was analysed, with negative ones as 0."
@@ -54,7 +55,7 @@ def split_arms(
             f"have {some(replicates, 12)}. For one sample per time, use dnk.tipping.landscape."
         )
 
-    cautions = [LOGGED] * was_linear
+    cautions = [LOGGED] if was_linear else []
     if not kept.all():
         cautions.append(
             f"Times with fewer than {count(fewest_replicates, 'replicate')} were left out: "
@@ -77,11 +78,6 @@ def split_arms(
 def present(values: np.ndarray) -> np.ndarray:
     """Which replicates were measured at all; genes are the last axis."""
     return ~np.isnan(values).all(axis=-1)
-
-
-def is_constant(values: np.ndarray) -> np.ndarray:
-    """Which genes have one value in all replicates; those are the last axis but one."""
-    return np.fmax.reduce(values, axis=-2) == np.fmin.reduce(values, axis=-2)
 
 
 def groups(course: xr.DataArray) -> list[str]:
@@ -144,7 +140,8 @@ def _flaws(course: xr.DataArray, values: np.ndarray) -> list[str]:
         )
     if gaps := int(np.isnan(values).sum(axis=-1)[measured].sum()):
         cautions.append(f"The data have {count(gaps, 'missing value')}, which are skipped.")
-    constant = is_constant(values)[replicates > 1]
+    summed = centre(values[replicates > 1], axis=1)
+    constant = ((summed.squares == 0) & (summed.present > 0))[:, 0]
     if constant.size and (constant | np.isnan(values).all(axis=1)[replicates > 1]).all():
         raise InputError("No gene varies between replicates. Are they copies of one sample?")
     if constant.any():

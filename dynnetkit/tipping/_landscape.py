@@ -1,4 +1,4 @@
-"""``landscape``: score single samples by how much each disturbs a reference's correlations."""
+"""The landscape DNB (l-DNB): how much each single sample disturbs a reference's correlations."""
 
 from numbers import Integral
 
@@ -32,33 +32,63 @@ def landscape(
     alpha: float = 0.05,
     top: int = 50,
 ) -> xr.Dataset:
-    """The single-sample landscape score, for studies with one sample per time.
+    """Score single samples by the landscape DNB (l-DNB), for studies without replicates.
 
     Each sample in turn is added to n reference samples, which changes each edge's correlation by
-    Δr. Edges with |Δr| (n − 1) / (1 − r²) beyond the normal quantile for ``alpha`` make the
-    sample's own network. A gene with at least three neighbours in it scores
+    Δr. The edges with a significant |Δr| (n − 1) / (1 − r²) are the sample's own network. With z
+    the expression in SDs of the reference, a gene with three or more neighbours there scores::
 
         mean |z| of it and them × mean |Δr| to them / mean |Δr| of their other edges
 
-    where z is expression in SDs of the reference. A sample's score is the mean of its ``top``
-    genes, and a time's score the mean of its samples. There is no p-value.
+    A sample's score is the mean over its ``top`` genes, and a time's score is the mean over its
+    samples.
 
-    ``reference`` is an expression matrix, or a number of first times. By default it is the arm
-    ``control``, or else the first third of the times. Without a ``network``, each gene is joined
-    to its five most correlated in the reference.
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    network : networkx.Graph, optional
+        An interaction network. Without one, each gene is joined to its five most correlated genes.
+    control : str, optional
+        The name of the control arm, one of the values of ``group``.
+    case : str, optional
+        The arm to analyse, if there are several besides the control.
+    reference : xarray.DataArray or int, optional
+        Healthy samples with dims ``(gene, sample)``, or a number of first times. By default the
+        control arm, or else the first third of the times.
+    alpha : float, default 0.05
+        The p-value at which an edge counts as disturbed.
+    top : int, default 50
+        How many genes make a sample's score.
 
-    Returns ``score(time)``, ``peak_time``, ``sample_score(sample, time)``,
-    ``local_score(gene, time)`` and ``edge_change(edge, time)``.
+    Returns
+    -------
+    xarray.Dataset
+        The scores. ``p_value`` is NaN, because single samples allow no test.
 
-    >>> from dynnetkit import simulate
-    >>> from dynnetkit.core.results import quietly
+        - ``score(time)``, ``peak_time``, ``sample_score(sample, time)``: of each time and each
+          sample.
+        - ``local_score(gene, time)``: of each gene.
+        - ``node_change``, ``edge_change``, ``source``, ``target``, ``correlation``,
+          ``baseline_correlation``, ``mean_expression``, ``deviation``, ``replicates``: as in
+          ``iscore``.
+
+    Notes
+    -----
+    A single sample cannot tell a fluctuation from a lasting shift. Both raise this score.
+
+    References
+    ----------
+    Liu X, et al. (2019). Detection for disease tipping points by landscape dynamic network
+    biomarkers. Natl Sci Rev 6:775–785.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
     >>> options = {"replicates": 1, "times": 30, "strength": 10, "shift": 0, "rng": 1}
-    >>> course, network = simulate.tipping_course(**options)
-    >>> with quietly():
-    ...     landscape(course, network).peak_time.item()
+    >>> course, network = dnk.simulate.tipping_course(**options)
+    >>> dnk.tipping.landscape(course, network).peak_time.item()
     20.0
-
-    This is the landscape dynamic network biomarker, or l-DNB.
     """
     check_number("alpha", alpha, 1e-6, 0.4)
     check_number("top", top, 1, whole=True)

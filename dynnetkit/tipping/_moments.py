@@ -9,22 +9,19 @@ from functools import cached_property
 import numpy as np
 
 from dynnetkit.core.compiled import kernel
-from dynnetkit.tipping._arms import is_constant
+from dynnetkit.core.stats.scaling import centre
 
 # Keeps Fisher's z finite when two genes are exact copies.
 _LARGEST_R = 1 - 1e-9
 
 
 def residuals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """``values`` (..., replicate, gene) less each gene's mean, and each gene's freedom.
+    """``values`` (..., replicate, gene) minus each gene's mean, and its degrees of freedom.
 
     A gap becomes zero and costs a degree of freedom. A constant gene has none.
     """
-    usable = ~np.isnan(values) & ~is_constant(values)[..., None, :]
-    counts = usable.sum(axis=-2)
-    centred = np.where(usable, values, 0.0)
-    centred -= (centred.sum(axis=-2) / np.maximum(counts, 1))[..., None, :]
-    return centred * usable, np.maximum(counts - 1, 0)
+    centred = centre(values, axis=-2)
+    return centred.residuals, np.where(centred.squares > 0, centred.present - 1, 0)[..., 0, :]
 
 
 def means(values: np.ndarray) -> np.ndarray:

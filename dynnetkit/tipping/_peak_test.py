@@ -1,9 +1,10 @@
-"""Is the peak real? Shuffle differences between pairs of replicates across the times.
+"""The permutation test of a peak: shuffle differences between pairs of replicates across times.
 
-(x_a − x_b) / √2 has lost its time's mean and kept its variances and correlations. If times differ
-only in their means, such differences are exchangeable whatever the noise looks like, and the test
-is exact. Shuffled labels are not: they turn shifts of the mean into variance. Nor are shuffled
-residuals, which depend on each other within a time.
+The difference (x_a − x_b) / √2 of two replicates no longer depends on their time's mean, but it
+keeps the genes' variances and correlations. If the times differ only in their means, such
+differences are exchangeable whatever the noise looks like, so the test is exact. Shuffling the
+samples' time labels would not do: it turns a shift of the mean into variance. Nor would
+shuffling residuals, which depend on each other within a time.
 """
 
 import math
@@ -15,7 +16,7 @@ from functools import partial
 
 import numpy as np
 
-from dynnetkit.core.work import block_seeds, run_blocks, spans
+from dynnetkit.core.stats.permutations import permutation_null
 from dynnetkit.tipping._arms import present
 from dynnetkit.tipping._moments import residuals
 
@@ -44,7 +45,7 @@ class Pairs:
         return (self.slots >= 0).sum(axis=1) >= FEWEST_PAIRS
 
     def shuffled(self, random: np.random.Generator) -> np.ndarray:
-        """``slots`` after the differences have been dealt to the times anew."""
+        """``slots`` after the differences have been shuffled across the times."""
         dealt = np.full(len(self.differences), -1)
         dealt[np.argsort(self.stratum, kind="stable")] = np.lexsort(
             (random.random(len(self.stratum)), self.stratum)
@@ -52,7 +53,7 @@ class Pairs:
         return dealt[self.slots]
 
     def smallest_p(self, tested: np.ndarray) -> float:
-        """About the chance that a shuffle reunites one time's differences at a tested time."""
+        """The smallest p-value that this design can reach, roughly."""
         sizes = np.bincount(self.stratum)
         ways = max(
             math.prod(map(math.comb, sizes, np.bincount(self.stratum[rows[rows >= 0]])))
@@ -131,20 +132,20 @@ def pair_test(
     if not (tested := is_candidate & pairs.is_testable).any():
         return None
     statistic = statistic_for(pairs)
-    blocks = spans(permutations, _SHUFFLES_PER_BLOCK)
-    shuffles = [
-        [pairs.shuffled(random)[tested] for _ in range(block.start, block.stop)]
-        for block, random in zip(
-            blocks, map(np.random.default_rng, block_seeds(seed, len(blocks))), strict=True
-        )
-    ]
     table = np.full((1 + permutations, len(values)), np.nan)
     table[0, tested] = statistic(pairs.slots[tested])
-    table[1:, tested] = np.concatenate(
-        run_blocks(partial(_each, statistic), shuffles, "Shuffling pair differences", executor)
+    table[1:, tested] = permutation_null(
+        partial(_shuffled_statistic, statistic, pairs, tested),
+        permutations,
+        seed,
+        "Shuffling pair differences",
+        executor,
+        per_seed=_SHUFFLES_PER_BLOCK,
     )
     return PairTest(table[0], table[1:], max(pairs.smallest_p(tested), 1 / len(table)))
 
 
-def _each(statistic: Statistic, shuffles: list[np.ndarray]) -> np.ndarray:
-    return np.array([statistic(slots) for slots in shuffles])
+def _shuffled_statistic(
+    statistic: Statistic, pairs: Pairs, tested: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    return statistic(pairs.shuffled(random)[tested])

@@ -36,15 +36,31 @@ def ranked_genes(result: xr.Dataset, t: int) -> np.ndarray:
 
 
 def top_genes(result: xr.Dataset, *, time: float | str | None = None, top: int = 50) -> list[str]:
-    """The ids of the genes behind the score at ``time`` (by default the peak), strongest first.
+    """List the genes behind a tipping score, strongest first.
 
-    For ``dnb`` they are the members of that time's module. Otherwise they are the centres of the
-    highest local scores. Like any ranking, the list has a top even if the peak is not real.
+    For ``dnb`` these are the members of that time's module. Otherwise they are the centres of the
+    local networks that score highest. The list has a top even if the peak is not significant.
 
-    >>> from dynnetkit import simulate, tipping
-    >>> course, network = simulate.tipping_course(genes=500, module=40)
-    >>> genes = top_genes(tipping.iscore(course, network), top=10)
-    >>> course.planted.sel(gene=genes).all().item()
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore``, ``dnb`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+    top : int, default 50
+        The most genes to list.
+
+    Returns
+    -------
+    list of str
+        The genes' ids.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> course.planted.sel(gene=dnk.tipping.top_genes(result, top=10)).all().item()
     True
     """
     check_result(result, *METHODS)
@@ -67,10 +83,36 @@ def among(result: xr.Dataset, genes: Sequence[Hashable]) -> xr.Dataset:
 def differential_network(
     result: xr.Dataset, *, time: float | str | None = None, unchanged: bool = False
 ) -> nx.Graph:
-    """The nodes and edges that were gained or lost at ``time``, by default the peak.
+    """Make the graph of the genes and edges that were gained or lost at one time.
 
-    Each has a ``change``. Nodes also have their ``local_score``, and edges their ``correlation``
-    and ``baseline_correlation``. ``unchanged=True`` keeps the rest of the background graph too.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+    unchanged : bool, default False
+        Whether to keep the rest of the network too.
+
+    Returns
+    -------
+    networkx.Graph
+        Nodes and edges have a ``change``: "gained", "lost" or "unchanged". Nodes also have their
+        ``local_score``, and edges their ``correlation`` and ``baseline_correlation``.
+
+    References
+    ----------
+    Chen P, Li Y, Liu X, Liu R, Chen L (2017). Detecting the tipping points in a three-state model
+    of complex diseases by temporal differential networks. J Transl Med 15:217.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> graph = dnk.tipping.differential_network(result)
+    >>> sorted({change for *_, change in graph.edges(data="change")})
+    ['gained']
     """
     check_result(result, *WITH_NETWORK)
     now = result.isel(time=time_position(result, time))

@@ -20,19 +20,45 @@ from dynnetkit.tipping._top_genes import WITH_NETWORK, edge_ends, ranked_genes, 
 def turnover(
     result: xr.Dataset, course: xr.DataArray, *, time: float | str | None = None, top: int = 12
 ) -> xr.Dataset:
-    """How much of the ``top`` local networks turned over across ``time``, by default the peak.
+    """Measure how much the top local networks differ before and after a tipping point.
 
-    A node turns over if its mean differs between the samples before and after ``time`` (Welch's
-    t), and an edge if its |r| within those times does (Fisher's z), both two-sided at the
-    result's ``alpha``. The last time counts as its own "after". The table describes; it does not
-    test, because the networks were picked from the same data.
+    A gene turns over if its mean differs between the times before and after (Welch's t), and an
+    edge if its |r| does (Fisher's z). Both tests are two-sided, at the result's ``alpha``. The last
+    time counts as its own "after". The table describes and does not test, because the networks were
+    picked from the same data.
 
-    Returns, for each centre ``gene``, its ``nodes`` and ``edges`` and the ``node_turnover`` and
-    ``edge_turnover`` as shares; and ``network_node_turnover`` and ``network_edge_turnover``.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore`` or ``landscape``.
+    course : xarray.DataArray
+        The time course that was analysed.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+    top : int, default 12
+        How many local networks to describe.
 
-    >>> from dynnetkit import simulate, tipping
-    >>> course, network = simulate.tipping_course(genes=500, module=40)
-    >>> table = turnover(tipping.iscore(course, network), course)
+    Returns
+    -------
+    xarray.Dataset
+        For each centre ``gene``.
+
+        - ``local_score``, ``nodes``, ``edges``: its local network's score and size.
+        - ``node_turnover``, ``edge_turnover``: the shares that turned over.
+        - ``network_node_turnover``, ``network_edge_turnover``: the same in the whole network, for
+          comparison.
+
+    References
+    ----------
+    Chen P, Li Y, Liu X, Liu R, Chen L (2017). Detecting the tipping points in a three-state model
+    of complex diseases by temporal differential networks. J Transl Med 15:217.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> table = dnk.tipping.turnover(result, course)
     >>> (table.node_turnover > table.network_node_turnover).all().item()
     True
     """

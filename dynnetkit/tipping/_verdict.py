@@ -83,12 +83,12 @@ def tipping_result(
 
 
 def _can_confirm(test: PairTest | None) -> bool:
-    """Whether a real peak would have room to pass. If not, failing says nothing against it."""
+    """Whether the design allows a small enough p-value. If not, a large one is no evidence."""
     return test is not None and test.smallest_p <= LEVEL / 2
 
 
 def _test_variables(test: PairTest | None, times: np.ndarray, peak: int) -> Variables:
-    """Each time is held against the shuffles' maximum over time, so any time may be picked."""
+    """Each time is compared with every shuffle's highest time, so the p-values are family-wise."""
     if test is None:
         return {"p_value": np.nan}
     highest = np.nanmax(test.null, axis=1)
@@ -107,7 +107,7 @@ def _test_variables(test: PairTest | None, times: np.ndarray, peak: int) -> Vari
 def _finding(result: xr.Dataset, peak: int, can_confirm: bool, permutations: int | None) -> str:
     label, place, p = result["score"].long_name, place_name(result, peak), result["p_value"].item()
     leaders = some(gene_names(result)[ranked_genes(result, peak)[:3]])
-    led = f", led by {leaders}" * bool(leaders)
+    led = f", led by {leaders}" if leaders else ""
     if p <= LEVEL:
         return f"Early warning at {place}: the {label} peaks there (p = {p:.2g}){led}."
     if not np.isnan(p) and can_confirm:
@@ -117,7 +117,7 @@ def _finding(result: xr.Dataset, peak: int, can_confirm: bool, permutations: int
         )
     replicates = result["replicates"].values[peak]
     if not np.isnan(p):
-        why = f"this test could hardly reach {LEVEL:g} (p = {p:.2g})"
+        why = f"there are too few replicates for p to reach {LEVEL:g} (p = {p:.2g})"
     elif permutations is None:
         why = "single samples allow no test"
     elif replicates < 2 * FEWEST_PAIRS:

@@ -28,7 +28,7 @@ def test_gaps_do_not_pass_for_preservation(pair, found):
     noise = pair[1].copy(data=random.normal(size=pair[1].shape))
     table = co.module_preservation(found, pair[0], noise.where(random.random(noise.shape) > 0.3))
     assert (abs(table.z_summary) < 2).all()
-    assert "0 strongly preserved (Zsummary > 10), 0 moderately" in table.finding
+    assert "0 of 4 modules are strongly preserved (Zsummary > 10) and 0 moderately" in table.finding
 
 
 def test_a_module_that_the_test_data_lack_is_named(pair, found):

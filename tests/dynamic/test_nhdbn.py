@@ -158,7 +158,7 @@ def test_a_shared_trend_is_no_finding_but_a_slow_genes_regulator_is():
     strong = result.edge_score >= 0.9
     explained = (strong & (result.own_lag_score < 0.9)).sum().item()
     assert explained > 0.9 * strong.sum() > 5
-    assert f"Shared trends could explain {explained} " in result.finding
+    assert f"{explained} more edges are only candidates" in result.finding
 
     walks[1, :, 1:] = 2 * walks.values[0, :, :-1] + steps[1, :, 1:]
     result = nhdbn(walks[:2], changepoint_prior=0)

@@ -194,7 +194,7 @@ def test_sharing_beats_one_pooled_network_and_separate_ones(name, option, apart)
 
 def test_a_network_that_does_not_change_is_not_said_to():
     course = dnk.simulate.rewiring(lagged=False, times=12, series=20, epochs=1)[0]
-    assert "no change is established" in dynamic.keller(course).finding
+    assert "one network that does not change" in dynamic.keller(course).finding
 
 
 @pytest.mark.parametrize("coupling", ["fused", "group"])

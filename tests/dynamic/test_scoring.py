@@ -4,8 +4,8 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import dynnetkit as dnk
-from dynnetkit.dynamic._edges import network_result
 from dynnetkit.dynamic._shared.convergence import diagnose
+from dynnetkit.dynamic._shared.edges import network_result
 from dynnetkit.dynamic._shared.transitions import transitions_of
 
 COURSE, TRUTH = dnk.simulate.raf()

@@ -6,6 +6,7 @@ import xarray as xr
 from playwright.sync_api import expect
 
 import dynnetkit as dnk
+from dynnetkit.explore._coexpression.tabs import choose_module_at
 from tests import browser
 
 MARKUP = "<img src=x onerror=window.ran=1>"
@@ -33,7 +34,7 @@ def test_study_tabs_compute_when_opened_and_follow_the_controls(study):
         assert stages >= {"Permuting genes", "Resampling", "Scanning thresholds"}
     assert explorer.trait == "weight"
     explorer.param.update(trait="survival", threshold=0.35000000000000003)
-    explorer.tap_bar(1.2, 0)
+    choose_module_at(explorer, explorer.analysis, 1.2, 0)
     views = {view.title: view for view in explorer.views}
     assert explorer.content(views["Gene sets"]).iloc[0, 0] == "Pathway of planted module 2"
     assert "survival in the second data set" in explorer.content(views["Screening findings"])

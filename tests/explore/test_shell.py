@@ -11,7 +11,7 @@ import dynnetkit as dnk
 from dynnetkit.core.work import check_cancelled
 from dynnetkit.explore._engine.cache import ABSENT, Cache
 from dynnetkit.explore._engine.explorer import Explorer, Tab
-from dynnetkit.explore._engine.frames import Canvas, Easel
+from dynnetkit.explore._engine.frames import Canvas, Renderer
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._engine.views import TextView
 from dynnetkit.explore._widgets.text import markup
@@ -85,8 +85,8 @@ def test_the_cache_drops_the_least_recently_used():
 
 
 def test_a_canvas_follows_frames_in_any_order():
-    easel = Easel()
-    frames = [easel.draw(styled(hv.Curve(([0, 1], [0, top])), f"To {top}")) for top in (1, 50)]
+    renderer = Renderer()
+    frames = [renderer.draw(styled(hv.Curve(([0, 1], [0, top])), f"To {top}")) for top in (1, 50)]
     canvas = Canvas(frames[1])
     for frame, top in ((frames[0], 1), (frames[1], 50)):
         canvas.show(frame)

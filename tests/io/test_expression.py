@@ -1,6 +1,9 @@
+import bz2
 import gzip
 import json
+import lzma
 import zipfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -213,3 +216,17 @@ def test_repeated_counts_are_added_and_dates_are_reported(write):
 def test_slips_in_a_sheet_are_reported(write, sheet, caution):
     with pytest.warns(dnk.Caution, match=caution):
         dnk.read_expression(write(CLEAN), write(sheet, "sheet.csv"))
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.csv.gz", "table.csv.bz2"])
+@pytest.mark.parametrize("pack", [bytes, partial(bz2.compress, compresslevel=1), lzma.compress])
+def test_compression_is_told_by_the_contents(write, name, pack):
+    plain = dnk.read_expression(write(CLEAN))
+    xr.testing.assert_equal(dnk.read_expression(write(pack(CLEAN.encode()), name)), plain)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_letters_beyond_ascii_survive_wherever_they_come(write, encoding):
+    rows = "".join(f"g{number},1.5,2.5\n" for number in range(100_000))
+    expr = dnk.read_expression(write(f"gene,a,b\n{rows}Müller µ,1,2\n", encoding=encoding))
+    assert expr.gene.values[[0, -1]].tolist() == ["g0", "Müller µ"]

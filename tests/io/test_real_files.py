@@ -65,7 +65,11 @@ def test_networks(data, file, nodes, edges):
 
 
 def test_gene_sets(data):
-    assert sorted(len(dnk.read_gene_sets(f)) for f in data.glob("genesets/*")) == [50, 3469, 6036]
+    sizes = {file.name: len(dnk.read_gene_sets(file)) for file in data.glob("genesets/*")}
+    assert sizes["h.all.v7.0.symbols.gmt"] == 50
+    assert sizes["enrichr.GO_Biological_Process_2021.gmt"] == 6036
+    assert sizes["msigdb7.5.1.reactome.human.gmt.gz"] == 1615
+    assert 3469 in sizes.values()
 
 
 def test_r_and_csv_copies_agree(data, liver):

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Modules in a second data set: preservation, overlap, projection and connectivity."""

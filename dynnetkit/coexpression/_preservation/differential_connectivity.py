@@ -1,22 +1,22 @@
 """Genes that are hubs in one condition and not in the other."""
 
 from concurrent.futures import Executor
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from dynnetkit.coexpression._shared_genes import common_power, usable_in_all
-from dynnetkit.coexpression._wgcna.adjacency import network_code
-from dynnetkit.coexpression._wgcna.soft_threshold import connectivity_by_power
+from dynnetkit.coexpression._wgcna.hubs import connectivity_among
+from dynnetkit.coexpression._wgcna.options import NetworkOptions, network_code
 from dynnetkit.core.data import annotations, gene_names
 from dynnetkit.core.errors import check_number, count
 from dynnetkit.core.results import finish
-from dynnetkit.core.stats.correlation import Profiles
-from dynnetkit.core.stats.permutations import permutation_p_value
-from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.core.stats.permutations import permutation_null, permutation_p_value
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
-from dynnetkit.core.work import Seed, block_seeds, run_blocks, seed_of
+from dynnetkit.core.work import Seed, seed_of
 
 
 def differential_connectivity(
@@ -31,20 +31,58 @@ def differential_connectivity(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Compare each gene's connectivity in two independent groups of samples (Fuller et al. 2007).
+    """Find genes that are hubs in one group of samples and not in the other.
 
-    ``difference`` is k1 / max(k1) - k2 / max(k2). It is tested by dealing the samples to the two
-    groups afresh, after standardising each gene within its group, so that a change of level or
-    spread is not taken for rewiring. ``z`` is the difference in units of the gene's own
-    permutations; ``p_value`` ranks it among the permuted z of all genes, which resolves p-values
-    small enough for ``fdr``. Also returns ``connectivity(data_set, gene)``, scaled to at most 1.
+    With k a gene's connectivity in each group::
 
-    The options are those of ``modules``. ``power`` is by default the higher suggested one.
+        difference = k₁ / max(k₁) − k₂ / max(k₂)
 
+    It is tested by shuffling the samples between the groups. Each gene is first standardised within
+    its group, so that a change of level or spread does not count as rewiring.
+
+    Parameters
+    ----------
+    first : xarray.DataArray
+        Expression of one group, with dims ``(gene, sample)``.
+    second : xarray.DataArray
+        Expression of another, independent group.
+    power : float, optional
+        The soft-threshold power. By default, the higher of the two suggested ones.
+    network : {"unsigned", "signed", "signed hybrid"}, default "unsigned"
+        An unsigned network also links genes that run opposite to each other. The other two do not.
+    correlation : {"pearson", "spearman", "bicor"}, default "pearson"
+        The correlation. Spearman's and the biweight midcorrelation (bicor) resist outlying samples.
+    max_outliers : float, default 1.0
+        For bicor, the largest share of samples on each side that may count as outliers.
+    permutations : int, default 199
+        The number of shuffles.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
+
+    Returns
+    -------
+    xarray.Dataset
+        Along ``gene``.
+
+        - ``difference``, ``connectivity(data_set, gene)``: the difference, and its two scaled
+          parts.
+        - ``z``: the difference in standard deviations of the gene's own shuffles.
+        - ``p_value``, ``fdr``: its rank among the shuffled z of all genes, which allows p-values
+          small enough for an FDR.
+
+    References
+    ----------
+    Fuller TF, Ghazalpour A, Aten JE, Drake TA, Lusis AJ, Horvath S (2007). Weighted gene
+    coexpression network analysis strategies applied to mouse weight. Mamm Genome 18:463–472.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> first, second = dnk.simulate.coexpression_pair(genes=300, modules=4, lost=[2])
-    >>> found = differential_connectivity(first, second, 4, permutations=49)
-    >>> first.planted[found.z.argmax(...)].item()
+    >>> expr, other = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
+    >>> found = dnk.coexpression.differential_connectivity(expr, other, 4, permutations=49)
+    >>> expr.planted[found.z.argmax(...)].item()
     2
     """
     check_number("permutations", permutations, 19, whole=True)
@@ -54,24 +92,20 @@ def differential_connectivity(
     usables, cautions = usable_in_all(sets, correlation, max_outliers)
     usable = usables[0]
     power, doubts = common_power(usables, power, network)
-    options = {"power": power, "network": network, **usable.parameters}
-
-    pooled = np.hstack([z_scores(one.values, *gene_moments(one.values)) for one in usables])
-    deal = partial(_scaled_connectivity, pooled, usable.values.shape[1], options)
-    dealt = np.array(
-        run_blocks(deal, [None, *block_seeds(seed, permutations)], "Permuting samples", executor)
-    )
-    differences = dealt[:, 0] - dealt[:, 1]
-    # The observed deal counts as one more permutation, so that all are treated alike.
-    spread = differences.std(axis=0)
-    z = (differences - differences.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
-    # Genes move together, so the floor is a share of the deals, the observed one included.
+    options = NetworkOptions(power, network, correlation, max_outliers)
+    pooled = np.hstack([z_scores(one.values) for one in usables])
+    trial = partial(_scaled_connectivity, pooled, usable.values.shape[1], options)
+    observed = trial(None)
+    null = permutation_null(trial, permutations, seed, "Permuting samples", executor, per_block=1)
+    differences = np.vstack([observed[0] - observed[1], null[:, 0] - null[:, 1]])
+    # The observed groups count as one more permutation, which keeps the test exact.
+    z = z_scores(differences, axis=0, ddof=0)
     p_value = permutation_p_value(np.abs(z[0]), np.abs(z).ravel())
     fdr = false_discovery_rate(p_value)
 
     along_genes = {"difference": differences[0], "z": z[0], "p_value": p_value, "fdr": fdr}
     variables = {name: ("gene", usable.for_all_genes(v)) for name, v in along_genes.items()} | {
-        "connectivity": (("data_set", "gene"), usable.for_all_genes(dealt[0].T).T)
+        "connectivity": (("data_set", "gene"), usable.for_all_genes(observed.T).T)
     }
     coords = annotations(usable.expr, "gene", avoid=variables) | {"data_set": ["first", "second"]}
     finding = f"No gene's connectivity differs at an FDR of {FDR:g}."
@@ -85,7 +119,7 @@ def differential_connectivity(
         xr.Dataset(variables, coords=coords),
         "coexpression.differential_connectivity",
         data=usable.expr,
-        parameters=options | {"permutations": permutations},
+        parameters=asdict(options) | {"permutations": permutations},
         finding=finding,
         cautions=cautions + doubts,
         seed=seed,
@@ -93,17 +127,10 @@ def differential_connectivity(
 
 
 def _scaled_connectivity(
-    pooled: np.ndarray, in_first: int, options: dict, seed: np.random.SeedSequence | None
+    pooled: np.ndarray, in_first: int, options: NetworkOptions, random: np.random.Generator | None
 ) -> np.ndarray:
-    """(group, gene), for the samples as they stand or, with a ``seed``, dealt afresh."""
-    if seed is not None:
-        pooled = np.random.default_rng(seed).permutation(pooled, axis=1)
-    scaled = []
-    for values in np.split(pooled, [in_first], axis=1):
-        tiles = Profiles(
-            values, options["correlation"], max_outliers=options["max_outliers"], dtype=np.float32
-        ).tile
-        power = np.array([options["power"]])
-        k = connectivity_by_power(tiles, len(values), power, options["network"])[0]
-        scaled.append(k / (k.max() or 1))
-    return np.array(scaled)
+    """Connectivity as (group, gene). With ``random``, samples are shuffled between the groups."""
+    if random is not None:
+        pooled = random.permutation(pooled, axis=1)
+    each = [connectivity_among(values, options) for values in np.split(pooled, [in_first], axis=1)]
+    return np.array([k / (k.max() or 1) for k in each])

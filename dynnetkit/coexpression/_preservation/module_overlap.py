@@ -15,31 +15,47 @@ from dynnetkit.coexpression._wgcna.labels import (
 )
 from dynnetkit.core.errors import count
 from dynnetkit.core.results import finish
-from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate, hypergeometric_p_value
 
 
 def module_overlap(first: Labels, second: Labels) -> xr.Dataset:
-    """Cross-tabulate two sets of modules on the genes that both analysed.
+    """Cross-tabulate two sets of modules, to see which correspond.
 
-    Returns ``shared`` (genes), ``jaccard``, ``p_value`` (Fisher's exact test, one-sided) and
-    ``fdr`` along (module, other_module), the unassigned included as 0; and the scalar
-    ``adjusted_rand_index``, which is 1 for the same partition and near 0 for unrelated ones.
+    Only genes that both analysed are counted. The unassigned genes are included as module 0.
 
+    Parameters
+    ----------
+    first : xarray.Dataset or xarray.DataArray
+        Modules: a result with ``label(gene)``, or that array.
+    second : xarray.Dataset or xarray.DataArray
+        Other modules. Genes are matched by id, or else by symbol.
+
+    Returns
+    -------
+    xarray.Dataset
+        Along ``(module, other_module)``, except for the last.
+
+        - ``shared``: the number of genes in both.
+        - ``jaccard``: that number over the genes in either.
+        - ``p_value``, ``fdr``: the one-sided Fisher's exact test. The FDR covers the whole table.
+        - ``adjusted_rand_index``: 1 for the same modules, and near 0 for unrelated ones.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(modules=3)
-    >>> table = module_overlap(dnk.coexpression.modules(expr, power=6), expr.planted)
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> table = dnk.coexpression.module_overlap(result, expr.planted)
     >>> table.jaccard.argmax("other_module").values.tolist()
     [0, 1, 2, 3]
     """
-    from scipy.stats import hypergeom  # slow to import, and most pages never need it
-
     ours, theirs = labels_of(first), labels_of(second)
     position, cautions = partners(first, second)
     both = (position >= 0) & _analysed(first) & _analysed(second)[position]
     rows, ours = np.unique(ours[both], return_inverse=True)
     columns, theirs = np.unique(theirs[position[both]], return_inverse=True)
     shared = cross_counts(ours, theirs)
-    p_value = hypergeom.sf(shared - 1, both.sum(), shared.sum(1)[:, None], shared.sum(0))
+    p_value = hypergeometric_p_value(shared, both.sum(), shared.sum(1)[:, None], shared.sum(0))
     fdr, agreement = false_discovery_rate(p_value), adjusted_rand_index(shared)
 
     dims = ("module", "other_module")
@@ -55,8 +71,8 @@ def module_overlap(first: Labels, second: Labels) -> xr.Dataset:
         "coexpression.module_overlap",
         data=first,
         parameters={"genes": both.sum()},
-        finding=f"A counterpart at an FDR of {FDR:g} exists for {matched.sum()} of "
-        f"{count(matched.size, 'module')}; the adjusted Rand index is {agreement:.2f}.",
+        finding=f"{matched.sum()} of {count(matched.size, 'module')} match a module of the second "
+        f"set at an FDR of {FDR:g}. The adjusted Rand index is {agreement:.2f}.",
         cautions=cautions,
     )
 

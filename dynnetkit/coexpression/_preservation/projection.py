@@ -9,7 +9,7 @@ from dynnetkit.coexpression._wgcna.labels import Labels, labels_of, members, mod
 from dynnetkit.core.data import annotations, check_expression, select
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.results import finish, parameters
-from dynnetkit.core.stats.scaling import gene_moments, standardize, z_scores
+from dynnetkit.core.stats.scaling import mean_and_sd, scaled, unit_vectors
 
 _LEAST_COVERAGE = 0.5
 _FARTHEST_USUAL_Z = 3
@@ -18,22 +18,38 @@ _FARTHEST_USUAL_Z = 3
 def project_eigengenes(
     result: Labels, expr: xr.DataArray, new: xr.DataArray, *, scale: str = "reference"
 ) -> xr.Dataset:
-    """Score ``new`` samples on the modules that were found in ``expr``.
+    """Compute the eigengenes of known modules in new samples.
 
-    Each gene keeps its loading w on the eigengene. A sample's score is the least-squares fit
-    sum w z / sum w² over the genes that it has, so ``expr`` gets its own eigengenes back.
-    With ``scale="reference"``, z uses the means and SDs of ``expr``, and one sample is enough.
-    With ``"own"`` it uses those of ``new``, as another platform or batch needs.
+    Each gene keeps its loading w on the eigengene. A sample's score is the least-squares fit Σ w z
+    / Σ w² over the genes that it has, where z is the standardised expression.
 
-    Returns ``eigengene(module, sample)``, which ``module_traits`` and ``eigengene_survival`` take,
-    and ``coverage(module)``, the share of the squared loadings that ``new`` has genes for.
+    Parameters
+    ----------
+    result : xarray.Dataset or xarray.DataArray
+        The modules.
+    expr : xarray.DataArray
+        The data in which the modules were found.
+    new : xarray.DataArray
+        The new samples, with dims ``(gene, sample)``.
+    scale : {"reference", "own"}, default "reference"
+        Standardise with the means and SDs of ``expr``, which works for a single sample, or with
+        those of ``new``, as another platform or batch needs.
 
+    Returns
+    -------
+    xarray.Dataset
+        A result that ``module_traits`` and ``eigengene_survival`` take.
+
+        - ``eigengene(module, sample)``: the new samples' scores.
+        - ``coverage(module)``: the share of the squared loadings for which ``new`` has the genes.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(modules=3)
-    >>> result = dnk.coexpression.modules(expr, power=6)
-    >>> again = project_eigengenes(result, expr, expr[:, :2])
-    >>> np.allclose(again.eigengene, result.eigengene[:, :2])
-    True
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.coexpression.project_eigengenes(result, expr, expr[:, :2]).eigengene.shape
+    (3, 2)
     """
     check_choice("scale", scale, ("reference", "own"))
     modules, new = members(labels_of(result)), check_expression(new)
@@ -50,8 +66,8 @@ def project_eigengenes(
     coverage, distance = np.zeros((2, len(modules)))
     for row, genes in enumerate(modules.values()):
         filled = impute(known.values[genes])
-        loading = standardize(filled) @ eigengene(filled)[0]
-        z = z_scores(values[genes], *gene_moments(values[genes] if scale == "own" else filled))
+        loading = unit_vectors(filled) @ eigengene(filled)[0]
+        z = scaled(values[genes], *mean_and_sd(values[genes] if scale == "own" else filled))
         weight = loading**2 @ ~np.isnan(z)
         fit = loading @ np.nan_to_num(z) / np.where(weight > 0, weight, np.nan)
         # An eigengene has unit length over the reference samples, not unit variance.

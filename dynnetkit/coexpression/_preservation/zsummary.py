@@ -1,6 +1,7 @@
-"""Are the modules of one data set found again in another?"""
+"""Module preservation: are the modules of one data set found again in another (Zsummary)?"""
 
 from concurrent.futures import Executor
+from dataclasses import asdict, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,21 +10,23 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.coexpression._shared_genes import usable_in_all
-from dynnetkit.coexpression._wgcna.adjacency import check_power, network_code, soften
+from dynnetkit.coexpression._wgcna.adjacency import soften
 from dynnetkit.coexpression._wgcna.eigengenes import eigengene, first_component
 from dynnetkit.coexpression._wgcna.labels import Labels, labels_of, members, module_coords
+from dynnetkit.coexpression._wgcna.options import NetworkOptions
 from dynnetkit.core.data import check_expression, select
 from dynnetkit.core.errors import check_number, count, some
-from dynnetkit.core.results import finish, parameters
+from dynnetkit.core.results import finish
 from dynnetkit.core.stats.correlation import Profiles
-from dynnetkit.core.stats.permutations import permutation_p_value
+from dynnetkit.core.stats.permutations import permutation_null, permutation_p_value
+from dynnetkit.core.stats.scaling import mean_and_sd, scaled, z_scores
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 from dynnetkit.core.threads import serial_blas
-from dynnetkit.core.work import Seed, block_seeds, check_cancelled, run_blocks, seed_of, spans
+from dynnetkit.core.work import Seed, run_blocks, seed_of
 
 WEAK, STRONG = 2, 10  # the customary marks on Zsummary
 _FEWEST_GENES = 5
-_IF_UNSTATED = {"power": 6, "network": "unsigned", "correlation": "pearson", "max_outliers": 1.0}
+_USUAL_POWER = 6
 # Is the module still tight in the test data?
 DENSITY = ("variance_explained", "mean_kme", "mean_correlation", "mean_adjacency")
 # Are the same genes its hubs, and the same pairs its strongest?
@@ -42,37 +45,75 @@ def module_preservation(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Measure how well the modules found in ``expr`` hold in ``test`` (Langfelder et al. 2011).
+    """Test whether modules are preserved in a second data set, by Zsummary.
 
-    Four statistics ask whether a module is still dense, and three whether it is wired alike. Each
-    becomes Z = (observed - mean) / SD over ``permutations`` that put random test genes in the
-    module's place. ``z_summary`` is the mean of the two groups' median Z: over 10 is strong
-    evidence, under 2 none. It grows with a module's size, and ``median_rank`` (1 is best) does not.
+    Four statistics ask whether a module is still dense, and three whether its genes are connected
+    alike. Each becomes Z = (observed − mean) / SD over permutations that put random genes of the
+    test data in the module's place. Then::
 
-    The network is the one that built ``result``; bare labels get unsigned Pearson at power 6. A
-    module over ``max_size`` is represented by that many random genes. With ``unassigned``, the
-    grey genes are measured too. Z and p count a missing value as its gene's centre, in the module
-    and in its permutations alike; ``observed`` uses each pair's shared samples.
+        Zsummary = (median Z of density + median Z of connectivity) / 2
 
-    Returns ``observed`` and ``z`` along (module, statistic); and along ``module``, ``z_summary``,
-    ``z_density``, ``z_connectivity``, ``median_rank``, ``genes_compared``, and the permutation
-    ``p_value`` of ``z_summary`` with its ``fdr``.
+    Over 10 is strong evidence of preservation, and under 2 is none. Zsummary grows with a module's
+    size; the median rank does not.
 
+    Parameters
+    ----------
+    result : xarray.Dataset or xarray.DataArray
+        The modules. The network is built as it was for them; bare labels get unsigned Pearson at
+        power 6.
+    expr : xarray.DataArray
+        The reference data, with dims ``(gene, sample)``.
+    test : xarray.DataArray
+        The second data set. Genes are matched by id, or else by symbol.
+    permutations : int, default 200
+        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+    max_size : int, default 1000
+        A larger module is represented by this many random genes.
+    unassigned : bool, default False
+        Whether to measure the unassigned (grey) genes too.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
+
+    Returns
+    -------
+    xarray.Dataset
+        The evidence for each module.
+
+        - ``z_summary(module)``, ``z_density(module)``, ``z_connectivity(module)``: Zsummary and its
+          two parts.
+        - ``median_rank(module)``: its median rank over the statistics. 1 is the best preserved.
+        - ``p_value(module)``, ``fdr(module)``: the permutation test of Zsummary.
+        - ``genes_compared(module)``: how many of its genes were used.
+        - ``observed(module, statistic)``, ``z(module, statistic)``: the seven statistics.
+
+    Notes
+    -----
+    For Z and p, a missing value counts as its gene's average, in the module and in its permutations
+    alike. ``observed`` uses the samples that each pair of genes shares.
+
+    References
+    ----------
+    Langfelder P, Luo R, Oldham MC, Horvath S (2011). Is my network module preserved and
+    reproducible? PLoS Comput Biol 7:e1001057.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr, test = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
-    >>> kept = module_preservation(dnk.coexpression.modules(expr, 4), expr, test, permutations=50)
+    >>> expr, other = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> kept = dnk.coexpression.module_preservation(result, expr, other, permutations=50)
     >>> (kept.z_summary > 2).values.tolist()
     [True, False, True, True]
     """
     check_number("permutations", permutations, 10, whole=True)
     check_number("max_size", max_size, _FEWEST_GENES, whole=True)
     seed, labels = seed_of(rng), labels_of(result)
-    options: dict = {name: parameters(result).get(name, v) for name, v in _IF_UNSTATED.items()}
-    power, network = options["power"], options["network"]
-    check_power(power)
-    network_code(network)
+    options = NetworkOptions.after(result)
+    power, network = options.power or _USUAL_POWER, options.network
     sets = {"the reference": select(check_expression(expr), result, "gene"), "the test": test}
-    (first, second), cautions = usable_in_all(sets, options["correlation"], options["max_outliers"])
+    (first, second), cautions = usable_in_all(sets, options.correlation, options.max_outliers)
 
     modules = np.unique(labels if unassigned else labels[labels > 0])
     shared, random = members(labels[first.genes] + 1), np.random.default_rng(seed)
@@ -97,11 +138,9 @@ def module_preservation(
         with serial_blas():
             measured = run_blocks(measure, tested, "Comparing modules")
         references, observed[is_tested], quick = zip(*measured, strict=True)
-        permute = partial(null_statistics, list(references), second.profiles.unit, power, network)
-        seeds = block_seeds(seed, permutations)
-        blocks = [seeds[span] for span in spans(permutations, 10)]
-        null = np.concatenate(run_blocks(permute, blocks, "Permuting genes", executor))
-        z[is_tested] = _standardized(np.array(quick), null)
+        trial = partial(_random_modules, list(references), second.profiles.unit, power, network)
+        null = permutation_null(trial, permutations, seed, "Permuting genes", executor)
+        z[is_tested] = scaled(np.array([quick]), *mean_and_sd(null, axis=0), axis=0)[0]
         p_value[is_tested] = _p_values(np.array(quick), null)
 
     z_density, z_connectivity = _medians(z)
@@ -132,18 +171,12 @@ def module_preservation(
         table,
         "coexpression.module_preservation",
         data=result,
-        parameters=options
+        parameters=asdict(replace(options, power=power))
         | {"permutations": permutations, "max_size": max_size, "unassigned": unassigned},
         finding=_finding(table.isel(module=is_tested & (modules > 0))),
         cautions=cautions,
         seed=seed,
     )
-
-
-def _standardized(values: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """Z-scores. A statistic that permutations change only by rounding is no evidence: 0."""
-    mean, spread = null.mean(axis=0), null.std(axis=0, ddof=1)
-    return (values - mean) / np.where(spread > 1e-5 * np.abs(mean), spread, np.inf)
 
 
 def _medians(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,8 +185,8 @@ def _medians(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _p_values(observed: np.ndarray, null: np.ndarray) -> list[np.ndarray]:
     """The observed values are standardised as one more permutation, which keeps the test exact."""
-    pooled = np.concatenate([observed[None], null])
-    summaries = np.add(*_medians(_standardized(pooled, pooled))).T
+    pooled = np.concatenate([observed[None], null], dtype=null.dtype)
+    summaries = np.add(*_medians(z_scores(pooled, axis=0))).T
     return [permutation_p_value(summary[0], summary[1:]) for summary in summaries]
 
 
@@ -162,13 +195,16 @@ def _finding(table: xr.Dataset) -> str:
         return "There is no module to compare."
     table = table.sortby("z_summary")
     z, colors = table["z_summary"].values, table["module_color"].values
-    # Permutation p has a floor, which among many lost modules could hide even a huge Z.
+    # A permutation p-value cannot be tiny, so a large Z counts even if it misses the FDR.
     is_kept = (z > STRONG) | ((z >= WEAK) & (table["fdr"].values <= FDR))
-    return (
-        f"Of {count(len(z), 'module')}, {(is_kept & (z > STRONG)).sum()} strongly preserved "
-        f"(Zsummary > {STRONG}), {(is_kept & (z <= STRONG)).sum()} moderately and "
-        f"{(~is_kept).sum()} not shown to be; least is {colors[0]} ({z[0]:.1f})."
+    strong, moderate = (is_kept & (z > STRONG)).sum(), (is_kept & (z <= STRONG)).sum()
+    finding = (
+        f"{strong} of {count(len(z), 'module')} are strongly preserved (Zsummary > {STRONG}) and "
+        f"{moderate} moderately."
     )
+    if not is_kept.all():
+        finding += f" There is no evidence that the other {(~is_kept).sum()} are preserved."
+    return f"{finding} The least preserved is {colors[0]} (Zsummary {z[0]:.1f})."
 
 
 class Wiring(NamedTuple):
@@ -226,19 +262,16 @@ def _pearson(x: np.ndarray, y: np.ndarray) -> float:
     return x @ y / (np.sqrt((x @ x) * (y @ y)) or 1)
 
 
-def null_statistics(
+def _random_modules(
     references: list[Reference],
     unit: np.ndarray,
     power: float,
     network: str,
-    seeds: list[np.random.SeedSequence],
+    random: np.random.Generator,
 ) -> np.ndarray:
-    """(permutation, module, statistic), with random rows of ``unit`` in each module's place."""
-    null = np.empty((len(seeds), len(references), len(STATISTICS)))
-    for number, seed in enumerate(seeds):
-        check_cancelled()
-        random = np.random.default_rng(seed)
-        for module, reference in enumerate(references):
-            genes = random.choice(len(unit), reference.size, replace=False)
-            null[number, module] = reference.compare(quick_wiring(unit[genes], power, network))
-    return null
+    """The (module, statistic) table, with random rows of ``unit`` in each module's place."""
+    table = []
+    for reference in references:
+        genes = random.choice(len(unit), reference.size, replace=False)
+        table.append(reference.compare(quick_wiring(unit[genes], power, network)))
+    return np.array(table, np.float32)

@@ -11,17 +11,39 @@ from dynnetkit.core.work import spans, steps
 
 
 def gene_map(overlap: Matrix, labels: Labels | None = None, *, axes: int = 2) -> xr.Dataset:
-    """Classical multidimensional scaling of 1 - ``overlap``.
+    """Map the genes by classical multidimensional scaling (MDS) of 1 − TOM.
 
-    The axes are the leading eigenvectors of -d² / 2, centred by row and column, each scaled by
-    the root of its eigenvalue. Modules stand out as fingers with their hubs at the tips.
-    Returns ``position(gene, axis)``, ``axis_share`` of all squared distance, and any ``labels``.
+    The axes are the leading eigenvectors of −d² / 2, centred by row and column. Modules stand out
+    as fingers, with their hubs at the tips.
 
+    Parameters
+    ----------
+    overlap : xarray.Dataset or xarray.DataArray
+        A result of ``topological_overlap``.
+    labels : xarray.Dataset or xarray.DataArray, optional
+        Modules, by which the figure is coloured.
+    axes : int, default 2
+        The number of axes.
+
+    Returns
+    -------
+    xarray.Dataset
+        Each gene's ``position(gene, axis)``, each axis's ``axis_share`` of all squared distance,
+        and any ``label`` and ``color``.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> from dynnetkit.coexpression import adjacency, correlate, topological_overlap
-    >>> r = correlate(dnk.simulate.coexpression(genes=200))
-    >>> gene_map(topological_overlap(adjacency(r, 6))).position.shape
-    (200, 2)
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> tom = dnk.coexpression.topological_overlap(weights)
+    >>> dnk.coexpression.gene_map(tom).position.shape
+    (400, 2)
     """
     inner = without_gaps(overlap, "overlap")
     check_number("axes", axes, 1, len(inner) - 1, whole=True)

@@ -1,4 +1,4 @@
-"""Topological overlap widened: to neighbours several steps away, and to sets of genes."""
+"""The generalised TOM (GTOM) of neighbours several steps away, and the multi-node TOM (MTOM)."""
 
 from collections.abc import Iterable
 
@@ -26,18 +26,36 @@ _NEGLIGIBLE = 1e-15
 
 
 def generalized_overlap(weights: Matrix, order: int = 2) -> xr.Dataset:
-    """``overlap`` of the neighbours within ``order`` steps (Yip and Horvath 2007).
+    """Compute the generalised TOM (GTOM), of neighbours up to several steps away.
 
-    With N(i) those neighbours in the unweighted network from ``hard_adjacency``,
+    With N(i) the genes within ``order`` steps of gene i::
 
-        overlap_ij = (|N(i) & N(j)| + a_ij) / (min(|N(i)|, |N(j)|) + 1 - a_ij)
+        GTOM_ij = (|N(i) ∩ N(j)| + a_ij) / (min(|N(i)|, |N(j)|) + 1 − a_ij)
 
-    Order 1 is ``topological_overlap``; higher orders favour larger modules in ``build_tree``.
+    Parameters
+    ----------
+    weights : xarray.Dataset or xarray.DataArray
+        A result of ``hard_adjacency``.
+    order : int, default 2
+        The number of steps. 1 gives the usual TOM, and higher orders favour larger modules.
 
+    Returns
+    -------
+    xarray.Dataset
+        The matrix ``overlap(gene, other_gene)``, which ``build_tree`` takes.
+
+    References
+    ----------
+    Yip AM, Horvath S (2007). Gene network interconnectedness and the generalized topological
+    overlap measure. BMC Bioinformatics 8:22.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> r = dnk.coexpression.correlate(dnk.simulate.coexpression(genes=200))
-    >>> generalized_overlap(dnk.coexpression.hard_adjacency(r, 0.5)).overlap.shape
-    (200, 200)
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> r = dnk.coexpression.correlate(expr)
+    >>> dnk.coexpression.generalized_overlap(dnk.coexpression.hard_adjacency(r, 0.5)).overlap.shape
+    (400, 400)
     """
     check_number("order", order, 1, whole=True)
     edges = unweighted_edges(weights)
@@ -69,16 +87,36 @@ def generalized_overlap(weights: Matrix, order: int = 2) -> xr.Dataset:
 
 
 def multinode_overlap(weights: Matrix, genes: Iterable[str]) -> xr.Dataset:
-    """The scalar ``overlap`` of a set of m ``genes``, by id or symbol (Li and Horvath 2007).
+    """Compute the multi-node topological overlap (MTOM) of a set of genes.
 
-    overlap = (neighbours shared by all + edges within the set) /
-    (the fewest neighbours shared by all but one + m (m - 1) / 2)
+    For two genes it is their TOM. For m genes it is::
 
-    For two genes it is their ``topological_overlap``.
+        (neighbours shared by all + edges within the set)
+        / (the fewest neighbours shared by all but one + m (m − 1) / 2)
 
+    Parameters
+    ----------
+    weights : xarray.Dataset or xarray.DataArray
+        A result of ``adjacency`` or ``hard_adjacency``.
+    genes : list of str
+        Two or more ids or symbols.
+
+    Returns
+    -------
+    xarray.Dataset
+        The number ``overlap``, from 0 to 1.
+
+    References
+    ----------
+    Li A, Horvath S (2007). Network neighborhood analysis with the multi-node topological overlap
+    measure. Bioinformatics 23:222–231.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> r = dnk.coexpression.correlate(dnk.simulate.coexpression(genes=200))
-    >>> found = multinode_overlap(dnk.coexpression.adjacency(r, 6), ["G001", "G002", "G003"])
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> found = dnk.coexpression.multinode_overlap(weights, ["G001", "G002", "G003"])
     >>> bool(0 <= found.overlap <= 1)
     True
     """
@@ -91,16 +129,37 @@ def multinode_overlap(weights: Matrix, genes: Iterable[str]) -> xr.Dataset:
 
 
 def neighborhood(weights: Matrix, seeds: str | Iterable[str], *, size: int = 20) -> xr.Dataset:
-    """Grow ``seeds`` by ``size`` genes, each time the one that gives most ``multinode_overlap``.
+    """Find the neighbourhood of some genes, by adding the gene with the highest MTOM each time.
 
-    Returns, for the seeds and then the genes as they joined, ``step`` (0 for a seed) and the
-    set's ``overlap`` after it. Growth stops early if no other gene is linked to the set.
+    Growth stops early if no other gene is linked to the set.
 
+    Parameters
+    ----------
+    weights : xarray.Dataset or xarray.DataArray
+        A result of ``adjacency`` or ``hard_adjacency``.
+    seeds : str or list of str
+        The ids or symbols of the genes to start from.
+    size : int, default 20
+        How many genes to add.
+
+    Returns
+    -------
+    xarray.Dataset
+        For the seeds, and then the genes as they joined: the ``step`` (0 for a seed) and the set's
+        ``overlap`` after it.
+
+    References
+    ----------
+    Li A, Horvath S (2007). Network neighborhood analysis with the multi-node topological overlap
+    measure. Bioinformatics 23:222–231.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(genes=200, modules=3)
-    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), 6)
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
     >>> seed = expr.gene.values[expr.planted == 2][0]
-    >>> neighborhood(weights, seed, size=5).planted.values.tolist()
+    >>> dnk.coexpression.neighborhood(weights, seed, size=5).planted.values.tolist()
     [2, 2, 2, 2, 2, 2]
     """
     check_number("size", size, 1, whole=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.adjacency import grid_of, network_code
+from dynnetkit.coexpression._wgcna.adjacency import grid_of
 from dynnetkit.coexpression._wgcna.matrices import (
     SQUARE,
     Matrix,
@@ -14,6 +14,7 @@ from dynnetkit.coexpression._wgcna.matrices import (
     edges_of,
     next_stage,
 )
+from dynnetkit.coexpression._wgcna.options import network_code
 from dynnetkit.coexpression._wgcna.soft_threshold import (
     TARGET_FIT,
     Tiles,
@@ -39,16 +40,50 @@ def hard_threshold(
     max_outliers: float = 1.0,
     target_fit: float = TARGET_FIT,
 ) -> xr.Dataset:
-    """Measure how nearly scale-free the unweighted network is at each threshold.
+    """Choose a hard threshold for an unweighted network, by the scale-free criterion.
 
-    An edge needs |r| > threshold, or in either signed network r > threshold. Returns what
-    ``soft_threshold`` does, along ``threshold``, and the ``p_value`` of a correlation of that size
-    (on n - 1 degrees of freedom, as in R). ``suggested_threshold`` is the lowest whose signed fit
-    reaches ``target_fit``; if none does, it is the best fitting, with a caution.
+    An edge needs |r| above the threshold or, in either signed network, r above it. The suggestion
+    is the lowest threshold whose fit reaches ``target_fit``. If none does, it is the best fitting
+    one, with a caution.
 
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    thresholds : list of float, optional
+        The thresholds to try; by default 0.1 to 0.9.
+    network : {"unsigned", "signed", "signed hybrid"}, default "unsigned"
+        An unsigned network also links genes that run opposite to each other. The other two do not.
+    correlation : {"pearson", "spearman", "bicor"}, default "pearson"
+        The correlation. Spearman's and the biweight midcorrelation (bicor) resist outlying samples.
+    max_outliers : float, default 1.0
+        For bicor, the largest share of samples on each side that may count as outliers.
+    target_fit : float, default 0.85
+        The signed R² that counts as scale-free.
+
+    Returns
+    -------
+    xarray.Dataset
+        The fit at each threshold.
+
+        - ``suggested_threshold``: the suggestion.
+        - ``p_value(threshold)``: that of a correlation of this size, on n − 1 degrees of freedom as
+          in R.
+        - ``r_squared``, ``slope``, ``intercept``, ``truncated_r_squared``, ``log_log_r_squared``,
+          ``mean_connectivity``, ``median_connectivity``, ``max_connectivity``, ``connectivity``,
+          ``bin_connectivity``, ``bin_share``: as in ``soft_threshold``.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> scan = hard_threshold(dnk.simulate.coexpression())
-    >>> bool((scan.mean_connectivity.diff("threshold") <= 0).all())
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> scan = dnk.coexpression.hard_threshold(expr, [0.3, 0.5, 0.7])
+    >>> bool((scan.mean_connectivity.diff("threshold") < 0).all())
     True
     """
     check_number("target_fit", target_fit, 0, 1)
@@ -130,12 +165,35 @@ def _count_edges(
 def hard_adjacency(
     correlations: Matrix, threshold: float, *, network: str = "unsigned"
 ) -> xr.Dataset:
-    """``adjacency`` with weights of 0 and 1, as ``hard_threshold`` defines them.
+    """Make an unweighted network, in which genes are linked above a hard threshold.
 
+    Parameters
+    ----------
+    correlations : xarray.Dataset or xarray.DataArray
+        A result of ``correlate``, or an array with dims ``(gene, other_gene)``.
+    threshold : float
+        An edge needs |r| above this or, in either signed network, r above it.
+    network : {"unsigned", "signed", "signed hybrid"}, default "unsigned"
+        An unsigned network also links genes that run opposite to each other. The other two do not.
+
+    Returns
+    -------
+    xarray.Dataset
+        The matrix ``adjacency(gene, other_gene)`` of 0 and 1, and each gene's number of neighbours
+        as ``connectivity``.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> r = dnk.coexpression.correlate(dnk.simulate.coexpression(genes=200))
-    >>> np.unique(hard_adjacency(r, 0.5).adjacency).tolist()
-    [0.0, 1.0]
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> r = dnk.coexpression.correlate(expr)
+    >>> float(dnk.coexpression.hard_adjacency(r, 0.5).adjacency.max())
+    1.0
     """
     check_number("threshold", threshold, 0, 1)
     network_code(network)

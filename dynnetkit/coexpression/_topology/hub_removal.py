@@ -17,18 +17,42 @@ _POINTS = 101
 
 
 def removal_response(weights: Matrix, *, repeats: int = 40, rng: Seed = 0) -> xr.Dataset:
-    """Remove genes from the most connected down, and in random orders (Albert et al. 2000).
+    """Measure how a network falls apart as its hubs, or random genes, are removed.
 
-    A scale-free network shrugs off random losses but falls apart without its hubs. ``weights``
-    comes from ``hard_adjacency``. Returns ``largest_component`` (its share of all genes) and
-    ``edges_left`` (a share) along (order, removed), where ``removed`` is the share taken out and
-    ``order`` is "hubs" or "random", the mean of ``repeats``. ``random_low`` and ``random_high``
-    bound the middle 90% of the random largest components.
+    A scale-free network tolerates random losses, but breaks up without its hubs.
 
+    Parameters
+    ----------
+    weights : xarray.Dataset or xarray.DataArray
+        A result of ``hard_adjacency``.
+    repeats : int, default 40
+        The number of random orders.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    xarray.Dataset
+        Along ``removed``, the share of genes taken out, and ``order``, which is "hubs" or "random".
+
+        - ``largest_component(order, removed)``: the share of all genes in the largest connected
+          part.
+        - ``edges_left(order, removed)``: the share of the edges that remain.
+        - ``random_low(removed)``, ``random_high(removed)``: the middle 90% of the random orders'
+          largest components.
+
+    References
+    ----------
+    Albert R, Jeong H, Barabási AL (2000). Error and attack tolerance of complex networks. Nature
+    406:378–382.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> r = dnk.coexpression.correlate(dnk.simulate.coexpression(genes=400))
-    >>> left = removal_response(dnk.coexpression.hard_adjacency(r, 0.5)).edges_left[:, 20]
-    >>> bool(left.sel(order="hubs") < left.sel(order="random"))
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> r = dnk.coexpression.correlate(expr)
+    >>> left = dnk.coexpression.removal_response(dnk.coexpression.hard_adjacency(r, 0.5)).edges_left
+    >>> bool(left.sel(order="hubs")[20] < left.sel(order="random")[20])
     True
     """
     check_number("repeats", repeats, 1, whole=True)
@@ -62,8 +86,8 @@ def removal_response(weights: Matrix, *, repeats: int = 40, rng: Seed = 0) -> xr
         "coexpression.removal_response",
         data=weights,
         parameters=parameters(weights) | {"repeats": repeats},
-        finding=f"The largest component halves once {hubs:.0%} of genes are gone if hubs go "
-        f"first, and {random:.0%} if they go at random."
+        finding=f"The largest connected component halves after removing {hubs:.0%} of the genes, "
+        f"hubs first, or {random:.0%} of them at random."
         if edges.nnz
         else "The network has no edges.",
         cautions=cautions(weights),

@@ -18,19 +18,43 @@ _OF_NETWORK = ("density", "centralization", "heterogeneity")
 
 
 def network_concepts(weights: Matrix, labels: Labels | None = None) -> xr.Dataset:
-    """Describe the network from ``adjacency`` or ``hard_adjacency``, with n genes and weights a.
+    """Describe a network's shape: density, centralization, heterogeneity and clustering.
 
-    Along ``gene``: ``connectivity`` k, and ``clustering_coefficient``, the weighted share of a
-    gene's pairs of neighbours that are linked, sum a_iu a_uv a_vi / (k_i² - sum a_iu²).
+    For n genes with edge weights a and connectivity k::
 
-    For the network: ``density``, mean k / (n - 1); ``centralization``, which is 1 for a star,
-    n (max k - mean k) / ((n - 1) (n - 2)); and ``heterogeneity``, the SD of k over its mean.
-    With ``labels``, also ``module_density`` and so on, for each module alone.
+        density                 = mean(k) / (n − 1)
+        centralization          = n (max(k) − mean(k)) / ((n − 1) (n − 2))
+        heterogeneity           = SD(k) / mean(k)
+        clustering coefficient  = Σ a_iu a_uv a_vi / (k_i² − Σ a_iu²)
 
+    Parameters
+    ----------
+    weights : xarray.Dataset or xarray.DataArray
+        A result of ``adjacency`` or ``hard_adjacency``.
+    labels : xarray.Dataset or xarray.DataArray, optional
+        Modules, to describe each of them too.
+
+    Returns
+    -------
+    xarray.Dataset
+        The network concepts.
+
+        - ``density``, ``centralization``, ``heterogeneity``: of the whole network. A star has
+          centralization 1.
+        - ``connectivity(gene)``, ``clustering_coefficient(gene)``: of each gene.
+        - ``module_density``, ``module_centralization``, ``module_heterogeneity``, ``label``,
+          ``color``: only with ``labels``.
+
+    References
+    ----------
+    Dong J, Horvath S (2007). Understanding network concepts in modules. BMC Syst Biol 1:24.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
-    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), 6)
-    >>> shape = network_concepts(weights, expr.planted)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> shape = dnk.coexpression.network_concepts(weights, expr.planted)
     >>> bool((shape.module_density > shape.density).all())
     True
     """

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Module–trait relationships, gene significance, survival and hub screening."""

@@ -31,7 +31,7 @@ def traits_of(
 def associate(values: np.ndarray, traits: Mapping[str, Trait], dim: str) -> xr.Dataset:
     """Every row against every trait, along (``dim``, trait). What does not apply is NaN."""
     is_survival = np.array([isinstance(trait, Survival) for trait in traits.values()], bool)
-    names = _ALWAYS + _OF_SURVIVAL * bool(is_survival.any())
+    names = _ALWAYS + _OF_SURVIVAL if is_survival.any() else _ALWAYS
     table = {name: np.full((len(values), len(traits)), np.nan) for name in names}
     known = np.array([has_value(trait) for trait in traits.values()], float)
     samples = (~np.isnan(values) @ known.reshape(-1, values.shape[1]).T).astype(np.int64)

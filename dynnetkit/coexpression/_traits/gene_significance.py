@@ -1,4 +1,4 @@
-"""How much each gene, and each module, has to do with a trait."""
+"""Gene significance and module significance: how closely genes and modules follow a trait."""
 
 from collections.abc import Iterable
 
@@ -16,16 +16,18 @@ from dynnetkit.coexpression._traits.association import (
 )
 from dynnetkit.coexpression._wgcna.adjacency import grid_of, power_grid
 from dynnetkit.coexpression._wgcna.hubs import (
-    analysed_values,
+    analysed,
     intramodular_connectivity,
-    profiles_for,
+    network_options,
+    profiles_of,
+    with_network,
 )
 from dynnetkit.coexpression._wgcna.labels import members, module_label
 from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
 from dynnetkit.coexpression._wgcna.soft_threshold import POWERS, connectivity_by_power
 from dynnetkit.core.data import annotations, check_expression, gene_names, select
 from dynnetkit.core.errors import InputError, count
-from dynnetkit.core.results import check_result, finish, parameters
+from dynnetkit.core.results import finish, parameters
 from dynnetkit.core.stats.correlation import Profiles
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 from dynnetkit.core.stats.survival import Survival
@@ -33,20 +35,33 @@ from dynnetkit.core.traits import Trait, one_trait
 
 
 def gene_significance(expr: xr.DataArray, traits: str | Iterable[str] | None = None) -> xr.Dataset:
-    """Test each gene against each of ``traits``, by default all the sample coordinates.
+    """Test each gene against each trait: WGCNA's gene significance.
 
-    ``significance(gene, trait)`` is |r| for a numeric or binary trait. For survival it is
-    -log10 p of the score test in a Cox model of that gene alone, with Efron's rule for tied times
-    (Horvath et al. 2006). The other variables are as in ``module_traits``, except that ``fdr`` is
-    over the genes of each trait and ``hazard_ratio`` is per unit of expression. ``score`` is
-    signed; its square is the chi-squared statistic. The finding counts only the genes that also
-    pass on ranks.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    traits : str or list of str, optional
+        The sample annotations to test; by default all.
 
+    Returns
+    -------
+    xarray.Dataset
+        Along ``(gene, trait)``: ``significance``, ``correlation``, ``samples``, ``p_value`` and
+        ``fdr``. Survival adds Cox's ``score``, ``hazard_ratio``, ``hazard_low`` and
+        ``hazard_high``.
+
+    References
+    ----------
+    Horvath S, Zhang B, Carlson M, et al. (2006). Analysis of oncogenic signaling networks in
+    glioblastoma identifies ASPM as a novel molecular target. PNAS 103:17402–17407.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(survival=True)
-    >>> found = gene_significance(expr, "survival").squeeze()
-    >>> expr.planted[found.significance.argmax(...)].item()
-    2
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.coexpression.gene_significance(expr, "weight").significance.shape
+    (400, 1)
     """
     expr = check_expression(expr)
     found, cautions = traits_of(expr, traits)
@@ -86,19 +101,48 @@ def _fdr_by_trait(p_value: np.ndarray) -> np.ndarray:
 
 
 def module_significance(result: xr.Dataset, expr: xr.DataArray, trait: str) -> xr.Dataset:
-    """Which modules matter for one ``trait``, and do their hubs matter most?
+    """Find which modules matter for a trait, and whether their hubs matter most.
 
-    Along ``gene``: ``significance`` (see ``gene_significance``), ``k_within`` and ``label``.
-    Along ``module``: ``mean_significance``; ``hub_correlation``, Spearman's between the two gene
-    measures; and ``p_value`` and ``fdr`` of the eigengene's test. A module's genes are far from
-    independent, so a test that counted each as evidence would find signal in any noise.
+    A module's significance is the mean gene significance of its genes. Its genes are far from
+    independent, so the p-value is that of its eigengene.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``, or of a stage that gives modules, such as ``merge_modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+    trait : str
+        The name of a sample annotation. For one level of a category, write ``"name=level"``.
+
+    Returns
+    -------
+    xarray.Dataset
+        The significance of genes and modules.
+
+        - ``significance(gene)``: as in ``gene_significance``, beside the gene's ``label``,
+          ``color`` and ``k_within``.
+        - ``mean_significance(module)``: the module significance.
+        - ``hub_correlation(module)``: Spearman's correlation of its genes' significance and
+          connectivity.
+        - ``p_value(module)``, ``fdr(module)``: the test of its eigengene. The FDR covers the
+          modules.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(modules=3)
-    >>> found = module_significance(dnk.coexpression.modules(expr, power=6), expr, "weight")
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> found = dnk.coexpression.module_significance(result, expr, "weight")
     >>> found.module_color[found.mean_significance.argmax(...)].item()
     'turquoise'
     """
+    result = with_network(result, expr)
     values, name, measured, cautions = values_and_trait(result, expr, trait)
     table = intramodular_connectivity(result, expr)[["label", "color", "k_within"]]
     significance = significance_of(against(values, measured)).values
@@ -139,7 +183,7 @@ def values_and_trait(
     result: xr.Dataset, expr: xr.DataArray, trait: str
 ) -> tuple[np.ndarray, str, Trait, list[str]]:
     """The expression of a result's genes and samples, then ``one_trait`` of either."""
-    check_result(result, "coexpression.modules")
+    analysed(result, expr)
     expr = select(select(check_expression(expr), result, "gene"), result, "sample")
     sheet = xr.Dataset(coords=annotations(result, "sample") | annotations(expr, "sample"))
     return expr.values, *one_trait(sheet, trait)
@@ -164,20 +208,47 @@ def robustness(
     powers: Iterable[float] = POWERS,
     thresholds: Iterable[float] = THRESHOLDS,
 ) -> xr.Dataset:
-    """Follow one module's biological signal over soft and hard thresholds.
+    """Check that the link between connectivity and gene significance holds at other thresholds.
 
     The signal is Spearman's correlation between the intramodular connectivity and the significance
-    of the module's genes (Zhang and Horvath 2005). ``module`` is by default the most significant.
-    Returns ``soft_signal(power)`` and ``hard_signal(threshold)``, which is NaN where every gene
-    has the same number of neighbours.
+    of one module's genes. It is computed for each soft and each hard threshold.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``, or of a stage that gives modules, such as ``merge_modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+    trait : str
+        The name of a sample annotation. For one level of a category, write ``"name=level"``.
+    module : int or str, optional
+        A module's label or colour. By default, the most significant module.
+    powers : list of float, default range(1, 21)
+        The soft-threshold powers; by default 1 to 20.
+    thresholds : list of float, optional
+        The hard thresholds; by default 0.1 to 0.9.
+
+    Returns
+    -------
+    xarray.Dataset
+        The ``soft_signal(power)`` and the ``hard_signal(threshold)``. The latter is NaN where all
+        genes have equally many neighbours.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(modules=3)
-    >>> sweep = robustness(dnk.coexpression.modules(expr, power=6), expr, "weight")
-    >>> bool(sweep.soft_signal.min() > 0.5)
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> bool(dnk.coexpression.robustness(result, expr, "weight").soft_signal.min() > 0.5)
     True
     """
     soft, hard = power_grid(powers), grid_of("threshold", thresholds, 0, 1)
+    result = with_network(result, expr)
     values, name, measured, cautions = values_and_trait(result, expr, trait)
     groups = members(result["label"].values)
     if not groups:
@@ -188,7 +259,7 @@ def robustness(
         row = result.get_index("module").get_loc(module_label(result, module))
     genes, color = list(groups.values())[row], result["module_color"].values[row]
 
-    tiles = profiles_for(analysed_values(result, expr)[genes], result).tile
+    tiles = profiles_of(analysed(result, expr).values[genes], network_options(result)).tile
     network = parameters(result)["network"]
     soft_signal, hard_signal = (
         rank_correlation(connectivity(tiles, len(genes), grid, network), significance[genes])

@@ -13,13 +13,13 @@ from dynnetkit.coexpression._traits.association import (
     significance_of,
 )
 from dynnetkit.coexpression._traits.gene_significance import mean_by_module, values_and_trait
-from dynnetkit.coexpression._wgcna.hubs import connectivity_among
+from dynnetkit.coexpression._wgcna.hubs import connectivity_among, network_options, with_network
 from dynnetkit.coexpression._wgcna.labels import label_variables, members
 from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
 from dynnetkit.core.data import annotations, check_expression
 from dynnetkit.core.errors import InputError, check_number, count
 from dynnetkit.core.results import finish, parameters
-from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 from dynnetkit.core.stats.survival import Survival
 from dynnetkit.core.traits import Trait, one_trait
@@ -50,28 +50,61 @@ def screen_hubs(
     alpha: float = 0.05,
     rng: Seed = 0,
 ) -> xr.Dataset:
-    """Screen for genes by connectivity, beside screening by p-value (Horvath et al. 2006).
+    """Pick genes to follow up as hubs of the most significant module, and validate them.
 
-    The strategy "hubs" takes the module with the highest mean gene significance and, of its genes
-    with p < ``alpha``, the ``top`` by intramodular connectivity. "p-value" takes as many genes
-    with the smallest p. A gene validates if it again has p < ``alpha``, in the same direction, in
-    the ``validation`` data. Without those, half of the samples are held out, balanced on the
-    trait; the modules may have seen their expression, but nothing has seen their trait.
+    Two strategies are compared. "hubs" takes the module with the highest mean gene significance
+    and, of its genes with p < ``alpha``, those with the highest intramodular connectivity.
+    "p-value" takes as many genes with the smallest p. A gene validates if it has p < ``alpha``
+    again, in the same direction, in other samples.
 
-    Returns ``chosen(strategy, gene)``; ``validation_rate(strategy)``, and ``background_rate`` for
-    all genes; and ``p_value``, ``validation_p_value``, ``validated`` and ``k_within`` along
-    ``gene``. Hubs tend to validate or fail together, so ``signature_p_value(strategy)`` tests the
-    chosen genes' signed mean in the validation samples, as one.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``, or of a stage that gives modules, such as ``merge_modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+    trait : str
+        The name of a sample annotation. For one level of a category, write ``"name=level"``.
+    validation : xarray.DataArray, optional
+        A second data set with the same trait. Without one, half of the samples are held out,
+        balanced on the trait.
+    top : int, default 30
+        The most genes that each strategy picks.
+    alpha : float, default 0.05
+        The p-value that a gene needs, in screening and in validation.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
+    Returns
+    -------
+    xarray.Dataset
+        The chosen genes, and how they fared.
+
+        - ``chosen(strategy, gene)``: which genes each strategy picked.
+        - ``validation_rate(strategy)``, ``background_rate``: the share that validated, of those and
+          of all genes.
+        - ``signature_p_value(strategy)``: one test of the chosen genes' signed mean in the
+          validation samples. Hubs tend to validate or fail together, so this is the test to quote.
+        - ``p_value(gene)``, ``validation_p_value(gene)``, ``validated(gene)``: each gene's two
+          tests, beside its ``label``, ``color`` and ``k_within``.
+
+    References
+    ----------
+    Horvath S, Zhang B, Carlson M, et al. (2006). Analysis of oncogenic signaling networks in
+    glioblastoma identifies ASPM as a novel molecular target. PNAS 103:17402–17407.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(modules=3)
-    >>> screen = screen_hubs(dnk.coexpression.modules(expr, power=6), expr, "weight")
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> screen = dnk.coexpression.screen_hubs(result, expr, "weight")
     >>> bool(screen.validation_rate.sel(strategy="hubs") > 0.9)
     True
     """
     check_number("top", top, 1, whole=True)
     check_number("alpha", alpha, 0, 1)
-    seed = seed_of(rng)
+    seed, result = seed_of(rng), with_network(result, expr)
     values, name, measured, cautions = values_and_trait(result, expr, trait)
     if validation is None:
         used, held_out = _halves(measured, name, seed)
@@ -93,7 +126,7 @@ def screen_hubs(
     if groups:
         best = mean_by_module(significance_of(found).values, groups).argmax()
         genes, color = groups[best], result["module_color"].values[best]
-        within[genes] = connectivity_among(first.values[genes], result)
+        within[genes] = connectivity_among(first.values[genes], network_options(result))
         passing = genes[testable[genes] & (p_value[genes] < alpha)]
         hubs = passing[np.argsort(-within[passing], kind="stable")[:top]]
         by_p_value = np.argsort(np.where(testable, p_value, np.inf), kind="stable")
@@ -149,7 +182,7 @@ def _validation_trait(validation: xr.DataArray, name: str) -> tuple[str, Trait, 
 
 
 def _halves(trait: Trait, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Pair the samples that are next to each other in the trait, and part each pair by a coin."""
+    """Split the samples in two, balanced on the trait: a coin parts each pair of neighbours."""
     random = np.random.default_rng(seed)
     samples = random.permutation(np.flatnonzero(has_value(trait)))
     if len(samples) < 2 * _FEWEST_SAMPLES:
@@ -165,7 +198,7 @@ def _halves(trait: Trait, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]
 
 def _signature_p_values(signs: np.ndarray, cohort: _Cohort) -> np.ndarray:
     """One-sided p that each signed sum of genes rises with the trait, as screening predicted."""
-    z = np.nan_to_num(z_scores(cohort.values, *gene_moments(cohort.values)))
+    z = np.nan_to_num(z_scores(cohort.values))
     tests = against(signs @ z, cohort.trait)
     half = tests["p_value"].values / 2
     return np.where(direction_of(tests) > 0, half, 1 - half)

@@ -19,22 +19,33 @@ from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 
 
 def module_traits(result: xr.Dataset, traits: str | Iterable[str] | None = None) -> xr.Dataset:
-    """Test each module's eigengene against each trait.
+    """Test module–trait relationships: each module's eigengene against each trait.
 
-    ``traits`` names sample coordinates of ``result``, which keeps those of the expression data;
-    the default is all of them. A text trait gives one indicator per level.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result with eigengenes. It keeps the sample annotations of the data.
+    traits : str or list of str, optional
+        The sample annotations to test; by default all. A category gives one indicator for each
+        level.
 
-    Returns ``correlation`` (Pearson's), ``samples``, ``p_value`` (Student's, on the samples that
-    have the trait) and ``fdr`` (Benjamini-Hochberg over the whole table), along (module, trait).
-    The finding names only a link that also passes on ranks.
+    Returns
+    -------
+    xarray.Dataset
+        Along ``(module, trait)``: ``correlation``, ``samples``, ``p_value`` and ``fdr``. Survival
+        adds Cox's ``score``, ``hazard_ratio``, ``hazard_low`` and ``hazard_high``.
 
-    A time and event pair is one survival trait. It has no correlation: its p-value is that of
-    Cox's score test, and it adds ``score`` and ``hazard_ratio`` (per standard deviation of the
-    eigengene), with the 95% interval ``hazard_low`` to ``hazard_high``.
+    References
+    ----------
+    Langfelder P, Horvath S (2008). WGCNA: an R package for weighted correlation network analysis.
+    BMC Bioinformatics 9:559.
 
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> result = dnk.coexpression.modules(dnk.simulate.coexpression(), power=6)
-    >>> module_traits(result, "diet").trait.values.tolist()
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.coexpression.module_traits(result, "diet").trait.values.tolist()
     ['diet=chow', 'diet=high fat']
     """
     eigengenes = standard_eigengenes(result)

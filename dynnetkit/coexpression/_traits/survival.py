@@ -28,15 +28,36 @@ def as_survival(
     event_value: object = None,
     name: str = "survival",
 ) -> xr.DataArray:
-    """Declare two sample coordinates to be survival, where their names do not say so.
+    """Declare that two sample annotations record survival, where their names do not say so.
 
-    They become ``<name>_time`` and ``<name>_event``, which every analysis treats as the one trait
-    ``name``. ``event_value`` is the value that marks an event, if it is not 1, true or "dead".
+    They become ``<name>_time`` and ``<name>_event``. Every analysis treats that pair as one trait,
+    and tests it by Cox regression. Usual names, such as ``OS.time`` and ``OS``, need no declaring.
 
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    time : str
+        The annotation with each sample's follow-up time.
+    event : str
+        The annotation that says whether follow-up ended in the event, or was censored.
+    event_value : object, optional
+        The value that marks an event, if it is not 1, true or "dead".
+    name : str, default "survival"
+        What to call the survival trait.
+
+    Returns
+    -------
+    xarray.DataArray
+        The data with the two annotations renamed.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = as_survival(dnk.simulate.coexpression(), "age", "diet", event_value="chow")
-    >>> list(survival_pairs(expr))
-    ['survival']
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> expr = dnk.coexpression.as_survival(expr, "age", "diet", event_value="chow")
+    >>> int(expr.survival_event.sum())
+    50
     """
     if not isinstance(expr, xr.DataArray | xr.Dataset):
         raise InputError(f"This needs expression data or a result, not a {type(expr).__name__}.")
@@ -63,18 +84,44 @@ def as_survival(
 def eigengene_survival(
     result: xr.Dataset, module: int | str, trait: str | None = None
 ) -> xr.Dataset:
-    """Survival of the samples below and above the median of one module's eigengene.
+    """Compare survival between samples with a high and a low eigengene (Kaplan–Meier).
 
-    ``trait`` is needed only if there are several survival traits. Returns ``surviving``, its 95%
-    interval ``low`` to ``high``, ``at_risk`` and ``censored`` along (half, time).
+    The split at the median is only for the picture. The hazard ratio and the test use the eigengene
+    itself, in a Cox model.
 
-    The split only illustrates. ``hazard_ratio`` (per standard deviation, with ``hazard_low`` and
-    ``hazard_high``) and ``p_value`` come from Cox's model of the eigengene itself, and ``fdr``
-    allows for having had every module to choose from.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result with eigengenes.
+    module : int or str
+        A module's label or colour.
+    trait : str, optional
+        The survival trait, if there are several.
 
+    Returns
+    -------
+    xarray.Dataset
+        The two curves and the test.
+
+        - ``surviving(half, time)``, ``low(half, time)``, ``high(half, time)``: each curve and its
+          95% interval.
+        - ``at_risk(half, time)``, ``censored(half, time)``: the numbers of samples.
+        - ``hazard_ratio``, ``hazard_low``, ``hazard_high``: per standard deviation of the
+          eigengene, with the 95% interval.
+        - ``score``, ``p_value``, ``fdr``, ``samples``: Cox's score test. The FDR covers all
+          modules, since any could have been chosen.
+
+    References
+    ----------
+    Efron B (1977). The efficiency of Cox's likelihood function for censored data. J Am Stat Assoc
+    72:557–565.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> result = dnk.coexpression.modules(dnk.simulate.coexpression(survival=True), power=6)
-    >>> bool(eigengene_survival(result, "blue").hazard_low > 1)
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3, survival=True)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> bool(dnk.coexpression.eigengene_survival(result, "blue").hazard_low > 1)
     True
     """
     eigengenes = standard_eigengenes(result)

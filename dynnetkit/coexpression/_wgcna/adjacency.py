@@ -1,4 +1,4 @@
-"""From correlations to edge weights: the soft threshold."""
+"""The adjacency matrix: correlations raised to the soft-threshold power."""
 
 from collections.abc import Iterable
 
@@ -13,15 +13,14 @@ from dynnetkit.coexpression._wgcna.matrices import (
     next_stage,
     require_matrix,
 )
+from dynnetkit.coexpression._wgcna.options import MAX_POWER, check_power, network_code
 from dynnetkit.coexpression._wgcna.usable_genes import usable_part
 from dynnetkit.core.compiled import kernel
 from dynnetkit.core.data import annotations
-from dynnetkit.core.errors import InputError, check_choice, check_number
+from dynnetkit.core.errors import InputError, check_number
 from dynnetkit.core.results import finish
 from dynnetkit.core.work import run_blocks, spans
 
-NETWORKS = ("unsigned", "signed", "signed hybrid")
-MAX_POWER = 50
 # The product of two smaller weights is denormal in float32, which slows BLAS a hundredfold.
 _SMALLEST_WEIGHT = 2e-19
 
@@ -29,9 +28,37 @@ _SMALLEST_WEIGHT = 2e-19
 def correlate(
     expr: xr.DataArray, *, correlation: str = "pearson", max_outliers: float = 1.0
 ) -> xr.Dataset:
-    """``correlation(gene, other_gene)`` among the usable genes, each pair on its shared samples.
+    """Correlate every pair of genes: the first stage of WGCNA.
 
-    The options are those of ``modules``.
+    Each pair is correlated on the samples in which both genes have a value. Constant genes, and
+    genes and samples with half their values missing, are left out.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    correlation : {"pearson", "spearman", "bicor"}, default "pearson"
+        The correlation. Spearman's and the biweight midcorrelation (bicor) resist outlying samples.
+    max_outliers : float, default 1.0
+        For bicor, the largest share of samples on each side that may count as outliers.
+
+    Returns
+    -------
+    xarray.Dataset
+        The matrix ``correlation(gene, other_gene)``.
+
+    References
+    ----------
+    Langfelder P, Horvath S (2008). WGCNA: an R package for weighted correlation network analysis.
+    BMC Bioinformatics 9:559.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> r = dnk.coexpression.correlate(expr)
+    >>> r.correlation.shape
+    (400, 400)
     """
     usable = usable_part(expr, correlation, max_outliers)
     require_matrix(len(usable.profiles))
@@ -52,11 +79,46 @@ def correlate(
 def adjacency(
     correlations: Matrix, power: float, *, network: str = "unsigned", keep_sign: bool = False
 ) -> xr.Dataset:
-    """Edge weights ``adjacency(gene, other_gene)`` and their sums ``connectivity(gene)``.
+    """Turn correlations into edge weights by soft thresholding.
 
-    Unsigned: |r|^power. Signed: ((1 + r) / 2)^power. Signed hybrid: r^power where r > 0.
-    With ``keep_sign`` an unsigned network's weights take the sign of r, from which
-    ``topological_overlap`` gives the signed overlap.
+    The weight of an edge with correlation r is::
+
+        unsigned:       |r| ^ power
+        signed:         ((1 + r) / 2) ^ power
+        signed hybrid:  r ^ power where r > 0, and otherwise 0
+
+    Parameters
+    ----------
+    correlations : xarray.Dataset or xarray.DataArray
+        A result of ``correlate``, or an array with dims ``(gene, other_gene)``.
+    power : float
+        The soft-threshold power, from 1 to 50.
+    network : {"unsigned", "signed", "signed hybrid"}, default "unsigned"
+        An unsigned network also links genes that run opposite to each other. The other two do not.
+    keep_sign : bool, default False
+        Give an unsigned network's weights the sign of r. ``topological_overlap`` then gives the
+        signed TOM.
+
+    Returns
+    -------
+    xarray.Dataset
+        The weighted network.
+
+        - ``adjacency(gene, other_gene)``: the edge weights.
+        - ``connectivity(gene)``: each gene's summed weights.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> r = dnk.coexpression.correlate(expr)
+    >>> dnk.coexpression.adjacency(r, power=6).connectivity.shape
+    (400,)
     """
     weights = soften(copy_of(correlations, "correlation"), power, network, keep_sign=keep_sign)
     connectivity = connectivity_of(weights)
@@ -70,17 +132,6 @@ def adjacency(
         network=network,
         keep_sign=keep_sign,
     )
-
-
-def network_code(network: str) -> int:
-    """The number by which kernels know a network type."""
-    check_choice("network", network, NETWORKS)
-    return NETWORKS.index(network)
-
-
-def check_power(power: object) -> None:
-    """Refuse a soft-threshold power outside the range that float32 weights can hold."""
-    check_number("power", power, 1, MAX_POWER)
 
 
 def power_grid(powers: Iterable[float]) -> np.ndarray:

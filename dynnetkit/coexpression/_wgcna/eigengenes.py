@@ -8,7 +8,7 @@ from scipy import linalg
 from scipy.sparse.linalg import eigsh
 
 from dynnetkit.coexpression._wgcna.labels import members
-from dynnetkit.core.stats.scaling import standardize
+from dynnetkit.core.stats.scaling import unit_vectors
 from dynnetkit.core.work import run_blocks, spans
 
 _NEIGHBOURS = 10
@@ -48,7 +48,7 @@ def eigengene(values: np.ndarray) -> tuple[np.ndarray, float]:
 
     Its sign is that of the genes' average.
     """
-    unit = standardize(impute(values))
+    unit = unit_vectors(impute(values))
     profile, share = first_component(unit)
     return (profile if unit.sum(axis=0) @ profile >= 0 else -profile), share
 

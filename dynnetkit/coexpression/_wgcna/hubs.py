@@ -6,26 +6,68 @@ import xarray as xr
 
 from dynnetkit.coexpression._wgcna.adjacency import soften
 from dynnetkit.coexpression._wgcna.labels import label_variables, members, module_label
+from dynnetkit.coexpression._wgcna.module_summary import module_eigengenes
+from dynnetkit.coexpression._wgcna.options import NetworkOptions
 from dynnetkit.coexpression._wgcna.soft_threshold import connectivity_by_power
+from dynnetkit.coexpression._wgcna.usable_genes import usable_part
 from dynnetkit.core.data import annotations, check_expression, gene_names, select
-from dynnetkit.core.errors import check_number
-from dynnetkit.core.results import check_result, finish, parameters
+from dynnetkit.core.errors import InputError, check_number
+from dynnetkit.core.results import check_result, finish, parameters, quietly
 from dynnetkit.core.stats.correlation import Profiles
 
 _SMALLEST_MODULE = 3
+_GENES_CHECKED = 500
+_WITH_MODULES = (
+    "modules",
+    "cut_tree",
+    "cut_static",
+    "module_eigengenes",
+    "trim_modules",
+    "merge_modules",
+)
 
 
 def intramodular_connectivity(result: xr.Dataset, expr: xr.DataArray) -> xr.Dataset:
     """Split each gene's connectivity into the part inside its module and the rest.
 
-    ``result`` comes from ``modules(expr)``. Returns ``k_total``, ``k_within``, ``k_outside``,
-    ``k_difference`` (within minus outside) and ``own_kme`` along ``gene``. As in R, unassigned
-    genes count as one more module.
+    As in R, the unassigned genes count as one more module.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``, or of a stage that gives modules, such as ``merge_modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+
+    Returns
+    -------
+    xarray.Dataset
+        Along ``gene``, beside its ``label`` and ``color``.
+
+        - ``k_total``, ``k_within``, ``k_outside``: its summed edge weights to all genes, to its own
+          module, and to the rest.
+        - ``k_difference``: within minus outside.
+        - ``own_kme``: its correlation with its own module's eigengene.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> k = dnk.coexpression.intramodular_connectivity(result, expr)
+    >>> bool((k.k_within <= k.k_total + 1e-3).all())
+    True
     """
-    values, labels = analysed_values(result, expr), result["label"].values
+    result, options = with_network(result, expr), network_options(result)
+    values, labels = analysed(result, expr).values, result["label"].values
     within = np.full(len(labels), np.nan)
     for genes in members(np.where(result["dropped"].values == "", labels + 1, 0)).values():
-        within[genes] = connectivity_among(values[genes], result)
+        within[genes] = connectivity_among(values[genes], options)
     total = result["connectivity"].values
     own_kme = np.full(len(labels), np.nan)
     for column, genes in enumerate(members(labels).values()):
@@ -49,11 +91,35 @@ def intramodular_connectivity(result: xr.Dataset, expr: xr.DataArray) -> xr.Data
 
 
 def hubs(result: xr.Dataset, expr: xr.DataArray, *, top: int = 10) -> xr.Dataset:
-    """The ``top`` genes of each module by intramodular connectivity, with their ``hub_rank``.
+    """Find each module's hub genes: those with the highest intramodular connectivity.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``, or of a stage that gives modules, such as ``merge_modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+    top : int, default 10
+        How many hubs to keep for each module.
+
+    Returns
+    -------
+    xarray.Dataset
+        The hubs, module by module, each with its ``hub_rank`` (1 is the strongest) and, as in
+        ``intramodular_connectivity``, its ``label``, ``color``, ``k_total``, ``k_within``,
+        ``k_outside``, ``k_difference`` and ``own_kme``.
+
+    References
+    ----------
+    Horvath S, Zhang B, Carlson M, et al. (2006). Analysis of oncogenic signaling networks in
+    glioblastoma identifies ASPM as a novel molecular target. PNAS 103:17402–17407.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(modules=3)
-    >>> hubs(dnk.coexpression.modules(expr, power=6), expr, top=2).label.values.tolist()
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> dnk.coexpression.hubs(result, expr, top=2).label.values.tolist()
     [1, 1, 2, 2, 3, 3]
     """
     check_number("top", top, 1, whole=True)
@@ -77,9 +143,10 @@ def hubs(result: xr.Dataset, expr: xr.DataArray, *, top: int = 10) -> xr.Dataset
 
 def module_genes(result: xr.Dataset, expr: xr.DataArray, module: int | str) -> xr.Dataset:
     """One module's genes from the strongest hub down, with ``k_within`` and ``kme``."""
+    result = with_network(result, expr)
     label = module_label(result, module)
     genes = np.flatnonzero(result["label"].values == label)
-    within = connectivity_among(analysed_values(result, expr)[genes], result)
+    within = connectivity_among(analysed(result, expr).values[genes], network_options(result))
     table = result[["kme", "connectivity"]].sel(module=label).isel(gene=genes)
     return table.assign(k_within=("gene", within)).isel(gene=np.argsort(-within, kind="stable"))
 
@@ -92,18 +159,43 @@ def hub_network(
     top: int = 24,
     threshold: float = 0.0,
 ) -> nx.Graph:
-    """The graph among a module's ``top`` hubs, strongest first. ``module`` is a label or colour.
+    """Make the graph of a module's hub genes, to draw or to open in Cytoscape.
 
-    Edges whose ``correlation`` is at least ``threshold`` in size also carry their ``weight``.
-    Nodes carry ``name``, ``module``, ``k_within`` and ``kme``.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``modules``, or of a stage that gives modules, such as ``merge_modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found. Other data are refused.
+    module : int or str
+        A module's label or colour.
+    top : int, default 24
+        How many hubs to include.
+    threshold : float, default 0.0
+        The smallest |r| of an edge.
+
+    Returns
+    -------
+    networkx.Graph
+        The hubs, strongest first. Nodes have ``name``, ``module``, ``k_within`` and ``kme``; edges
+        have ``correlation`` and ``weight``.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> len(dnk.coexpression.hub_network(result, expr, "blue", top=10))
+    10
     """
     check_number("top", top, 1, whole=True)
     check_number("threshold", threshold, 0, 1)
+    result, options = with_network(result, expr), network_options(result)
     table = module_genes(result, expr, module).isel(gene=slice(top))
-    ids, options = table["gene"].values.tolist(), parameters(result)
+    ids = table["gene"].values.tolist()
     rows = result.indexes["gene"].get_indexer(ids)
-    r = profiles_for(analysed_values(result, expr)[rows], result).matrix()
-    weights = soften(r.copy(), options["power"], options["network"])
+    r = profiles_of(analysed(result, expr).values[rows], options).matrix()
+    weights = soften(r.copy(), parameters(result)["power"], options.network)
 
     graph = nx.Graph(module=table["module_color"].item(), label=table["module"].item())
     for gene, name, within, kme in zip(
@@ -121,32 +213,70 @@ def hub_network(
     return graph
 
 
-def analysed_values(result: xr.Dataset, expr: xr.DataArray) -> np.ndarray:
-    """The result's genes, on the samples that its network was built on."""
-    bare = expr.reset_coords(drop=True) if isinstance(expr, xr.DataArray) else expr
-    return analysed(result, bare).values
-
-
 def analysed(result: xr.Dataset, expr: xr.DataArray) -> xr.DataArray:
-    """``analysed_values`` with its labels."""
-    check_result(result, "coexpression.modules")
+    """The result's genes in ``expr``, on the samples that its network was built on.
+
+    Other data with the same ids are refused: they would not give the result's kME.
+    """
+    options, expr = network_options(result), check_expression(expr)
+    expr = select(expr, result, "gene")
+    if "eigengene" not in result:
+        return expr
     is_used = ~np.isnan(result["eigengene"].values).any(axis=0)
-    samples = xr.Dataset(coords={"sample": result.indexes["sample"][is_used]})
-    return select(select(check_expression(expr), result, "gene"), samples, "sample")
+    expr = select(expr, result["sample"][is_used], "sample")
+    genes = np.flatnonzero(result["dropped"].values == "")
+    genes = genes[:: len(genes) // _GENES_CHECKED + 1]
+    kme = profiles_of(expr.values[genes], options).against(result["eigengene"].values[:, is_used])
+    _check_same(kme, result["kme"].values[genes])
+    return expr
 
 
-def profiles_for(values: np.ndarray, result: xr.Dataset) -> Profiles:
-    """``values`` made ready for the correlation that built ``result``."""
-    options = parameters(result)
+def _check_same(found: np.ndarray, recorded: np.ndarray) -> None:
+    if not np.allclose(found, recorded, rtol=0.01, atol=0.01, equal_nan=True):
+        raise InputError(
+            "These are not the data in which the modules were found: the ids match, but the "
+            "values do not. Pass the same data, preprocessed in the same way. To study the "
+            "modules in other data, first call module_eigengenes(other_data, result)."
+        )
+
+
+def network_options(result: xr.Dataset) -> NetworkOptions:
+    """How the network behind ``result`` was built."""
+    check_result(result, *(f"coexpression.{name}" for name in _WITH_MODULES))
+    options = NetworkOptions.after(result)
+    if options.power is None:
+        raise InputError(
+            "Connectivity needs a soft-threshold power, and these modules were not found with "
+            "one. Use a result of modules, or of stages that start from adjacency."
+        )
+    return options
+
+
+def with_network(result: xr.Dataset, expr: xr.DataArray) -> xr.Dataset:
+    """``result`` with what ``modules`` would give, if it comes from a stage that lacks some."""
+    options = network_options(result)
+    if "kme" in result and "connectivity" in result:
+        return result
+    data = analysed(result, expr)
+    with quietly():
+        whole = result if "kme" in result else module_eigengenes(data, result)
+    usable = usable_part(data, options.correlation, options.max_outliers)
+    total = usable.for_all_genes(connectivity_among(usable.values, options))
+    if "connectivity" in result:
+        _check_same(total, result["connectivity"].values)
+    return whole.assign(connectivity=("gene", total))
+
+
+def profiles_of(values: np.ndarray, options: NetworkOptions) -> Profiles:
+    """``values`` made ready for the network's correlation."""
     return Profiles(
-        values, options["correlation"], max_outliers=options["max_outliers"], dtype=np.float32
+        values, options.correlation, max_outliers=options.max_outliers, dtype=np.float32
     )
 
 
-def connectivity_among(values: np.ndarray, result: xr.Dataset) -> np.ndarray:
-    """Each row's summed weights to the other rows, in the network that built ``result``."""
+def connectivity_among(values: np.ndarray, options: NetworkOptions) -> np.ndarray:
+    """Each row's summed edge weights to the other rows."""
     if len(values) < _SMALLEST_MODULE:
         return np.zeros(len(values))
-    options = parameters(result)
-    tiles, power = profiles_for(values, result).tile, np.array([options["power"]])
-    return connectivity_by_power(tiles, len(values), power, options["network"])[0]
+    tiles, power = profiles_of(values, options).tile, np.array([options.power])
+    return connectivity_by_power(tiles, len(values), power, options.network)[0]

@@ -1,8 +1,8 @@
-"""Average-linkage clustering, in the memory that the similarities already occupy.
+"""The gene tree: average-linkage clustering on the TOM, in the memory that the TOM already takes.
 
-Working on similarities keeps weak overlaps apart, where 1 - overlap would round them into
-ties in float32. The algorithm is the nearest-neighbour chain: follow nearest neighbours until
-two are each other's nearest, and join those.
+Clustering on similarities keeps weak overlaps apart, where 1 − TOM would round them into ties in
+float32. The algorithm is the nearest-neighbour chain: follow nearest neighbours until two are
+each other's nearest, and join those.
 """
 
 from typing import NamedTuple
@@ -24,10 +24,36 @@ TREE_NAMES = ("tree_children", "tree_height", "tree_position")
 
 
 def build_tree(overlap: Matrix) -> xr.Dataset:
-    """Cluster genes by average linkage on 1 - overlap.
+    """Build the gene tree (dendrogram), by average linkage on 1 − TOM.
 
-    Returns ``tree_children(join, side)`` and ``tree_height(join)``, lowest first and numbered
-    as in ``scipy.cluster.hierarchy``, and each gene's ``tree_position`` from the left.
+    Parameters
+    ----------
+    overlap : xarray.Dataset or xarray.DataArray
+        A result of ``topological_overlap``, or an array with dims ``(gene, other_gene)``.
+
+    Returns
+    -------
+    xarray.Dataset
+        The tree, with the ``connectivity`` of the stage before.
+
+        - ``tree_children(join, side)``: the two nodes of each join, lowest first, numbered as in
+          ``scipy.cluster.hierarchy``.
+        - ``tree_height(join)``: its height.
+        - ``tree_position(gene)``: each gene's place in the drawn tree, from the left.
+
+    References
+    ----------
+    Langfelder P, Horvath S (2008). WGCNA: an R package for weighted correlation network analysis.
+    BMC Bioinformatics 9:559.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> tom = dnk.coexpression.topological_overlap(weights)
+    >>> dnk.coexpression.build_tree(tom).sizes["join"]
+    399
     """
     tree = average_linkage(without_gaps(overlap, "overlap"))
     genes = len(tree.height) + 1

@@ -1,4 +1,7 @@
-"""TODO."""
+"""Genes × genes matrices, and how each stage hands its matrix and options to the next.
+
+Each stage keeps its input, so a chain of stages holds several matrices where ``modules`` holds one.
+"""
 
 import numpy as np
 import xarray as xr
@@ -11,6 +14,8 @@ from dynnetkit.core.work import run_blocks, spans
 
 Matrix = xr.Dataset | xr.DataArray
 SQUARE = ("gene", "other_gene")
+# These stages keep each gene's connectivity, by which ``hubs`` recognises the data again.
+_TOWARDS_MODULES = ("topological_overlap", "build_tree", "cut_tree", "cut_static")
 
 
 def square_values(matrix: Matrix, name: str) -> np.ndarray:
@@ -55,6 +60,8 @@ def next_stage(
     before: Matrix, method: str, variables: dict, finding: str, **options: object
 ) -> xr.Dataset:
     """A stage's result, which keeps the genes, options and cautions of the stage before."""
+    if isinstance(before, xr.Dataset) and "connectivity" in before and method in _TOWARDS_MODULES:
+        variables = {"connectivity": before["connectivity"].variable} | variables
     result = xr.Dataset(variables, coords=annotations(before, "gene", avoid=variables))
     if "other_gene" in result.dims:
         result = result.assign_coords(other_gene=result["gene"].values)

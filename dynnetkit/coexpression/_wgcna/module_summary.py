@@ -1,4 +1,4 @@
-"""TODO."""
+"""Summarise modules by their eigengenes, each gene's kME, and a test against chance."""
 
 import numpy as np
 import xarray as xr
@@ -14,12 +14,12 @@ from dynnetkit.coexpression._wgcna.labels import (
 from dynnetkit.coexpression._wgcna.linkage import (
     TREE_NAMES,
 )
-from dynnetkit.coexpression._wgcna.options import ModuleOptions
+from dynnetkit.coexpression._wgcna.options import ModuleOptions, NetworkOptions
 from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
 from dynnetkit.core.data import annotations
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.results import finish, parameters
-from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.core.stats.scaling import z_scores
 
 _OWN_NAMES = {
     *("label", "color", "dropped", "unmerged_label", "connectivity", "eigengene", "kme"),
@@ -29,21 +29,59 @@ _OWN_NAMES = {
 
 
 def module_eigengenes(
-    expr: xr.DataArray, labels: Labels, *, correlation: str = "pearson", max_outliers: float = 1.0
+    expr: xr.DataArray,
+    labels: Labels,
+    *,
+    correlation: str | None = None,
+    max_outliers: float | None = None,
 ) -> xr.Dataset:
-    """Summarise each module by its first principal component, and each gene by its kME.
+    """Summarise each module by its eigengene, and each gene by its module membership (kME).
 
-    ``eigengene(module, sample)`` has unit length and rises with the module's average gene; gaps
-    are filled from the ten nearest genes first. ``kme(gene, module)`` is each gene's correlation
-    with it. The other variables are as in ``modules``.
+    The eigengene is the first principal component of the module's standardised genes. It has length
+    1 and rises with the module's average gene. Missing values are first filled in from the ten
+    nearest genes. The data need not be those in which the modules were found.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    labels : xarray.Dataset or xarray.DataArray
+        The modules: a result with ``label(gene)``, or that array. Options that are not given are
+        those of this result, or else the defaults of ``modules``.
+    correlation : {"pearson", "spearman", "bicor"}, optional
+        The correlation. Spearman's and the biweight midcorrelation (bicor) resist outlying samples.
+    max_outliers : float, optional
+        For bicor, the largest share of samples on each side that may count as outliers.
+
+    Returns
+    -------
+    xarray.Dataset
+        As in ``modules``: ``label``, ``color``, ``dropped``, ``eigengene``, ``kme``,
+        ``module_size``, ``variance_explained`` and ``p_value``.
+
+    References
+    ----------
+    Langfelder P, Horvath S (2007). Eigengene networks for studying the relationships between
+    co-expression modules. BMC Syst Biol 1:54.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.coexpression.module_eigengenes(expr, expr.planted).eigengene.shape
+    (3, 100)
     """
-    usable = usable_part(expr, correlation, max_outliers)
-    found = usable_labels(usable, labels)
+    usable, found = labelled_genes(expr, labels, correlation, max_outliers)
     return described_stage(found, usable, labels, "module_eigengenes")
 
 
-def usable_labels(usable: Usable, labels: Labels) -> np.ndarray:
-    return labels_of(labels, usable.expr["gene"][usable.genes])
+def labelled_genes(
+    expr: xr.DataArray, labels: Labels, correlation: str | None, max_outliers: float | None
+) -> tuple[Usable, np.ndarray]:
+    """The usable part of ``expr``, correlated as in the stage before, and its genes' labels."""
+    options = NetworkOptions.after(labels, correlation=correlation, max_outliers=max_outliers)
+    usable = usable_part(expr, options.correlation, options.max_outliers)
+    return usable, labels_of(labels, usable.expr["gene"][usable.genes])
 
 
 def described_stage(
@@ -53,6 +91,7 @@ def described_stage(
     method: str,
     **options: object,
 ) -> xr.Dataset:
+    """The result of a stage that ends with the labels ``found``."""
     result = describe_modules(found, usable)
     finding, doubts = finding_and_cautions(result, ModuleOptions.alpha)
     return finish(
@@ -66,7 +105,7 @@ def described_stage(
 
 
 def describe_modules(labels: np.ndarray, usable: Usable) -> xr.Dataset:
-    """Everything that follows from the usable genes' ``labels``, along all genes and samples."""
+    """Eigengenes, kME, sizes and p-values of the modules that ``labels`` gives the usable genes."""
     modules, profiles, explained = usable.eigengenes(labels)
     groups = list(members(labels).values())
     sizes = np.array([len(genes) for genes in groups], np.int64)
@@ -93,7 +132,7 @@ def describe_modules(labels: np.ndarray, usable: Usable) -> xr.Dataset:
 
 
 def size_finding(result: xr.Dataset, alpha: float) -> tuple[str, list[str]]:
-    """The headline of described modules, and the doubts that their sizes and p-values raise."""
+    """The finding of a set of modules, and cautions about their number and p-values."""
     sizes, genes = result["module_size"].values, result.sizes["gene"]
     if len(sizes) == 0:
         advice = "If you expect some, try a lower power, a smaller min_size or more samples."
@@ -101,7 +140,9 @@ def size_finding(result: xr.Dataset, alpha: float) -> tuple[str, list[str]]:
     finding = f"{count(len(sizes), 'module')} with {sizes.sum():,} of {genes:,} genes"
     cautions = []
     if len(sizes) == 1:
-        cautions.append("Only one module was found. A deeper split or less merging may part it.")
+        cautions.append(
+            "Only one module was found. To split it, raise deep_split or lower merge_height."
+        )
     if len(doubtful := result["module_color"].values[result["p_value"].values > alpha]):
         finding += f"; {len(doubtful)} could be chance"
         cautions.append(
@@ -129,4 +170,4 @@ def standard_eigengenes(result: xr.Dataset) -> np.ndarray:
     if not isinstance(result, xr.Dataset) or "eigengene" not in result:
         raise InputError("This needs eigengenes: a result of modules or module_eigengenes.")
     eigengenes = result["eigengene"].transpose("module", "sample").values
-    return z_scores(eigengenes, *gene_moments(eigengenes))
+    return z_scores(eigengenes)

@@ -1,4 +1,4 @@
-"""From expression to modules: the stages, chained in one genes × genes buffer."""
+"""WGCNA in one call: from expression to modules, in one genes × genes buffer."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.adjacency import check_power, network_code, soften
+from dynnetkit.coexpression._wgcna.adjacency import soften
 from dynnetkit.coexpression._wgcna.linkage import Tree, average_linkage, tree_variables
 from dynnetkit.coexpression._wgcna.matrices import connectivity_of, require_matrix
 from dynnetkit.coexpression._wgcna.module_summary import describe_modules, finding_and_cautions
-from dynnetkit.coexpression._wgcna.options import ModuleOptions
+from dynnetkit.coexpression._wgcna.options import ModuleOptions, check_power, network_code
 from dynnetkit.coexpression._wgcna.soft_threshold import scan_powers
 from dynnetkit.coexpression._wgcna.tom import OVERLAPS, to_overlap
 from dynnetkit.coexpression._wgcna.tree_cut import dynamic_cut
@@ -29,7 +29,7 @@ ONLY_CHANCE = (
 
 @dataclass(frozen=True)
 class Network:
-    """The costly half of ``modules``, which many cuts can share."""
+    """The TOM and the gene tree, which take most of the time and can be cut in many ways."""
 
     usable: Usable
     overlap: np.ndarray
@@ -58,64 +58,102 @@ def modules(
     reassign_threshold: float = ModuleOptions.reassign_threshold,
     alpha: float = ModuleOptions.alpha,
 ) -> xr.Dataset:
-    """Find modules of co-expressed genes (Langfelder and Horvath 2008).
+    """Find modules of co-expressed genes, by WGCNA.
 
-    Correlations raised to ``power`` are the edge weights. Genes are clustered on the neighbours
-    that they share, the tree's distinct branches become modules, weak members are trimmed, and
-    modules with like eigengenes are merged. The defaults are those of the R tutorial.
+    Correlations raised to ``power`` are the network's edge weights. Genes are clustered on their
+    topological overlap (TOM), and the dynamic tree cut turns distinct branches into modules. Weak
+    members are then removed, and modules with similar eigengenes are merged. The defaults are those
+    of the R tutorial.
 
     Parameters
     ----------
-    power
-        The soft threshold, from 1 to 50. By default, the one that ``soft_threshold`` suggests.
-    network
-        "unsigned" links opposite genes too; "signed" and "signed hybrid" do not.
-    correlation
-        "pearson", "spearman", or "bicor", which gives outlying samples less weight.
-    min_size, deep_split
-        The fewest genes in a module, and how readily branches split, from 0 to 4.
-    merge_height
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    power : float, optional
+        The soft-threshold power, from 1 to 50. By default, the one that ``soft_threshold``
+        suggests.
+    network : {"unsigned", "signed", "signed hybrid"}, default "unsigned"
+        An unsigned network also links genes that run opposite to each other. The other two do not.
+    correlation : {"pearson", "spearman", "bicor"}, default "pearson"
+        The correlation. Spearman's and the biweight midcorrelation (bicor) resist outlying samples.
+    min_size : int, default 30
+        The fewest genes in a module.
+    deep_split : int, default 2
+        How readily branches split into modules, from 0 to 4.
+    merge_height : float, default 0.25
         Modules merge if their eigengenes correlate by at least 1 minus this.
-    overlap
-        With "signed", shared neighbours that disagree in sign cancel (unsigned networks only).
-    max_outliers
+    overlap : {"unsigned", "signed"}, default "unsigned"
+        With the signed TOM, shared neighbours that disagree in sign cancel. This matters only in
+        unsigned networks.
+    max_outliers : float, default 1.0
         For bicor, the largest share of samples on each side that may count as outliers.
-    cut_height
-        Joins above this are ignored. ``None`` takes 99% of the tree's range.
-    pam, pam_respects_tree
-        Whether leftover genes join the nearest module, and whether only one on their own branch.
-    min_kme, min_core_kme
-        A gene needs this correlation with its eigengene; a module needs ``min_size / 3`` genes
-        above the second.
-    reassign_threshold
-        A gene moves to a module where its p-value is smaller by this factor; 0 moves none.
-    alpha
-        The level for calling a module tighter than chance. If no module is, none is reported;
-        1 keeps them regardless, as R does.
+    cut_height : float, default 0.995
+        Joins above this height are ignored. ``None`` takes 99% of the tree's range.
+    pam : bool, default True
+        Whether leftover genes join the nearest module (the PAM stage).
+    pam_respects_tree : bool, default False
+        Whether they may join only a module on their own branch.
+    min_kme : float, default 0.3
+        A gene leaves its module if it correlates less than this with the eigengene.
+    min_core_kme : float, default 0.5
+        A module is dissolved unless ``min_size / 3`` of its genes have a kME above this.
+    reassign_threshold : float, default 0.0
+        A gene moves to another module if its p-value there is smaller by this factor. 0 moves none.
+    alpha : float, default 0.05
+        If no module is tighter than chance at this level, none is reported. 1 keeps them all, as R
+        does.
 
     Returns
     -------
-    Along ``gene``: ``label`` (0 is unassigned), ``color``, ``unmerged_label``, ``connectivity``
-    and ``dropped`` (why a gene was left out, or ""). Along ``module``: ``module_color``,
-    ``module_size``, ``variance_explained`` and ``p_value``. Also ``eigengene(module, sample)``,
-    ``kme(gene, module)`` and the tree, as from ``build_tree``.
+    xarray.Dataset
+        The modules, numbered from the largest down.
 
+        - ``label(gene)``, ``color(gene)``: each gene's module. 0, or grey, means unassigned.
+        - ``unmerged_label(gene)``: its module before merging.
+        - ``connectivity(gene)``: the sum of its edge weights.
+        - ``dropped(gene)``: why it was left out of the network, or "".
+        - ``eigengene(module, sample)``: the first principal component of each module.
+        - ``kme(gene, module)``: module membership, the correlation of each gene with each
+          eigengene.
+        - ``module_size(module)``, ``variance_explained(module)``: its genes, and the share of their
+          variance that the eigengene explains.
+        - ``p_value(module)``: an upper bound on the chance that independent genes form so tight a
+          module.
+        - ``tree_children``, ``tree_height``, ``tree_position``: the gene tree, as from
+          ``build_tree``.
+
+    Notes
+    -----
+    The network takes 4 bytes for each pair of genes: 1.6 GB at 20,000 genes. Constant genes, and
+    genes and samples with half their values missing, are left out.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Langfelder P, Horvath S (2008). WGCNA: an R package for weighted correlation network analysis.
+    BMC Bioinformatics 9:559.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> result = dnk.coexpression.modules(dnk.simulate.coexpression(modules=3), power=6)
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
     >>> result.module_color.values.tolist()
     ['turquoise', 'blue', 'brown']
     """
     cut = ModuleOptions(
-        min_size,
-        deep_split,
-        merge_height,
-        cut_height,
-        pam,
-        pam_respects_tree,
-        min_kme,
-        min_core_kme,
-        reassign_threshold,
-        alpha,
+        min_size=min_size,
+        deep_split=deep_split,
+        merge_height=merge_height,
+        cut_height=cut_height,
+        pam=pam,
+        pam_respects_tree=pam_respects_tree,
+        min_kme=min_kme,
+        min_core_kme=min_core_kme,
+        reassign_threshold=reassign_threshold,
+        alpha=alpha,
     )
     built = build_network(usable_part(expr, correlation, max_outliers), power, network, overlap)
     return find_modules(built, unmerged_labels(built, cut), cut)
@@ -153,24 +191,7 @@ def cut_and_trim(
     tree: Tree, overlap: np.ndarray, sets: Sequence[Usable], network: str, cut: ModuleOptions
 ) -> np.ndarray:
     """The labels before merging."""
-    branches = dynamic_cut(
-        tree,
-        overlap,
-        min_size=cut.min_size,
-        deep_split=cut.deep_split,
-        cut_height=cut.cut_height,
-        pam=cut.pam,
-        pam_respects_tree=cut.pam_respects_tree,
-    )
-    return refine(
-        branches,
-        sets,
-        network=network,
-        min_size=cut.min_size,
-        min_kme=cut.min_kme,
-        min_core_kme=cut.min_core_kme,
-        reassign_threshold=cut.reassign_threshold,
-    )
+    return refine(dynamic_cut(tree, overlap, cut), sets, network, cut)
 
 
 def unmerged_labels(network: Network, cut: ModuleOptions) -> np.ndarray:

@@ -1,13 +1,45 @@
-"""TODO."""
+"""The options of WGCNA's stages, and how each stage inherits them from the one before."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
-from dynnetkit.core.errors import check_number
+import xarray as xr
+
+from dynnetkit.core.errors import check_choice, check_number
+from dynnetkit.core.results import parameters
+
+NETWORKS = ("unsigned", "signed", "signed hybrid")
+MAX_POWER = 50  # float32 weights cannot hold higher powers
 
 
 @dataclass(frozen=True)
-class ModuleOptions:
-    """The options of the cheap half. ``modules`` explains them."""
+class _Inherited:
+    @classmethod
+    def after(cls, before: object, **given: Any) -> Self:
+        """The options ``given``; for any that is None, those of ``before`` or else the default."""
+        earlier = parameters(before) if isinstance(before, xr.Dataset | xr.DataArray) else {}
+        known = {each.name: earlier[each.name] for each in fields(cls) if each.name in earlier}
+        return cls(**known | {name: value for name, value in given.items() if value is not None})
+
+
+@dataclass(frozen=True)
+class NetworkOptions(_Inherited):
+    """Options for turning expression into edge weights. ``modules`` explains them."""
+
+    power: float | None = None
+    network: str = "unsigned"
+    correlation: str = "pearson"
+    max_outliers: float = 1.0
+
+    def __post_init__(self) -> None:
+        network_code(self.network)
+        if self.power is not None:
+            check_power(self.power)
+
+
+@dataclass(frozen=True)
+class ModuleOptions(_Inherited):
+    """Options for cutting the gene tree and merging modules. ``modules`` explains them."""
 
     min_size: int = 30
     deep_split: int = 2
@@ -21,22 +53,25 @@ class ModuleOptions:
     alpha: float = 0.05
 
     def __post_init__(self) -> None:
-        check_cut(self.min_size, self.deep_split, self.cut_height)
-        check_trim(self.min_kme, self.min_core_kme, self.reassign_threshold)
+        check_number("min_size", self.min_size, 1, whole=True)
+        check_number("deep_split", self.deep_split, 0, 4, whole=True)
         check_number("merge_height", self.merge_height, 0, 2)
-        check_number("alpha", self.alpha, 0, 1)
+        if self.cut_height is not None:
+            check_number("cut_height", self.cut_height, 0, 1)
+        for name in ("min_kme", "min_core_kme", "reassign_threshold", "alpha"):
+            check_number(name, getattr(self, name), 0, 1)
+
+    def only(self, *names: str) -> dict[str, Any]:
+        """Those that one stage uses, for its result's parameters."""
+        return {name: getattr(self, name) for name in names}
 
 
-def check_cut(min_size: object, deep_split: object, cut_height: object) -> None:
-    """Refuse options that the dynamic cut cannot use."""
-    check_number("min_size", min_size, 2, whole=True)
-    check_number("deep_split", deep_split, 0, 4, whole=True)
-    if cut_height is not None:
-        check_number("cut_height", cut_height, 0, 1)
+def network_code(network: str) -> int:
+    """The number by which kernels know a network type."""
+    check_choice("network", network, NETWORKS)
+    return NETWORKS.index(network)
 
 
-def check_trim(min_kme: object, min_core_kme: object, reassign_threshold: object) -> None:
-    """Refuse options that trimming cannot use."""
-    check_number("min_kme", min_kme, 0, 1)
-    check_number("min_core_kme", min_core_kme, 0, 1)
-    check_number("reassign_threshold", reassign_threshold, 0, 1)
+def check_power(power: object) -> None:
+    """Refuse a soft-threshold power outside 1 to ``MAX_POWER``."""
+    check_number("power", power, 1, MAX_POWER)

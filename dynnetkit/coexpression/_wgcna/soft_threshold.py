@@ -5,12 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.adjacency import (
-    multiply_by_power,
-    network_code,
-    power_grid,
-    similarity,
-)
+from dynnetkit.coexpression._wgcna.adjacency import multiply_by_power, power_grid, similarity
+from dynnetkit.coexpression._wgcna.options import network_code
 from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
 from dynnetkit.core.compiled import kernel
 from dynnetkit.core.errors import check_number
@@ -33,23 +29,50 @@ def soft_threshold(
     max_outliers: float = 1.0,
     target_fit: float = TARGET_FIT,
 ) -> xr.Dataset:
-    """Measure how nearly scale-free the network is at each power.
+    """Choose WGCNA's soft-threshold power by the scale-free topology criterion.
 
-    In a scale-free network the share of genes with connectivity k falls as a power of k, so
-    log p(k) against log k is a falling line. Higher powers fit that better but leave fewer
-    connections; the suggestion is the lowest power whose fit reaches ``target_fit``
-    (Zhang and Horvath 2005). If none does, it is the usual power for the number of samples,
-    with a caution. The other options are those of ``modules``.
+    In a scale-free network, the share p(k) of genes with connectivity k falls as a power of k, so
+    log p(k) against log k is a falling line. Higher powers fit that line better, but leave fewer
+    connections. The suggestion is the lowest power whose fit reaches ``target_fit``. If none does,
+    it is the usual power for the number of samples, with a caution.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    powers : list of float, default range(1, 21)
+        The powers to try; by default 1 to 20.
+    network : {"unsigned", "signed", "signed hybrid"}, default "unsigned"
+        An unsigned network also links genes that run opposite to each other. The other two do not.
+    correlation : {"pearson", "spearman", "bicor"}, default "pearson"
+        The correlation. Spearman's and the biweight midcorrelation (bicor) resist outlying samples.
+    max_outliers : float, default 1.0
+        For bicor, the largest share of samples on each side that may count as outliers.
+    target_fit : float, default 0.85
+        The signed R² that counts as scale-free.
 
     Returns
     -------
-    ``r_squared(power)``, negative where the line rises; ``slope``, ``intercept``,
-    ``mean_connectivity``, ``median_connectivity`` and ``max_connectivity`` along ``power``;
-    ``connectivity(power, gene)``; the fitted points ``bin_connectivity(power, bin)`` and
-    ``bin_share(power, bin)``; and ``suggested_power``. Two more lenient fits are
-    ``truncated_r_squared`` (adjusted, with a further term in k) and ``log_log_r_squared``
-    (signed, on log log(1 + k)).
+    xarray.Dataset
+        The fit at each power.
 
+        - ``suggested_power``: the power that ``modules`` uses by default.
+        - ``r_squared(power)``: the signed R² of the line, negative where it rises.
+        - ``slope(power)``, ``intercept(power)``: the line.
+        - ``truncated_r_squared(power)``, ``log_log_r_squared(power)``: two more lenient fits, with
+          a further term in k, and on log log(1 + k).
+        - ``mean_connectivity(power)``, ``median_connectivity(power)``, ``max_connectivity(power)``,
+          ``connectivity(power, gene)``: the genes' summed edge weights.
+        - ``bin_connectivity(power, bin)``, ``bin_share(power, bin)``: the points k and p(k) that
+          were fitted.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> scan = dnk.coexpression.soft_threshold(dnk.simulate.coexpression())
     >>> bool(scan.r_squared.sel(power=scan.suggested_power) >= 0.85)

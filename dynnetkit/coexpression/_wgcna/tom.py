@@ -1,4 +1,4 @@
-"""Topological overlap: two genes are close if they share their neighbours.
+"""The topological overlap matrix (TOM): two genes are close if they share their neighbours.
 
 With edge weights a (zero diagonal) and connectivity k_i = sum_u |a_iu|,
 
@@ -33,19 +33,52 @@ _FEWEST_GENES_TO_SKIP, _LEAST_SHARE_TO_SKIP = 10_000, 0.15
 
 
 def topological_overlap(weights: Matrix) -> xr.Dataset:
-    """``overlap(gene, other_gene)``: how far two genes share their neighbours, from 0 to 1.
+    """Compute the topological overlap matrix (TOM): how far two genes share their neighbours.
 
-    overlap_ij = |sum_u a_iu a_uj + a_ij| / (min(k_i, k_j) + 1 - |a_ij|), with k = sum |a|
-    (Ravasz et al. 2002; Zhang and Horvath 2005).
+    With edge weights a and connectivity k = Σ |a|::
+
+        TOM_ij = |Σ_u a_iu a_uj + a_ij| / (min(k_i, k_j) + 1 − |a_ij|)
+
+    Parameters
+    ----------
+    weights : xarray.Dataset or xarray.DataArray
+        A result of ``adjacency`` or ``hard_adjacency``.
+
+    Returns
+    -------
+    xarray.Dataset
+        The matrix ``overlap(gene, other_gene)``, from 0 to 1, and each gene's ``connectivity``.
+
+    Notes
+    -----
+    From 10,000 genes on, parts of the sum that cannot change any value by more than 0.0001 are
+    skipped.
+
+    References
+    ----------
+    Ravasz E, Somera AL, Mongru DA, Oltvai ZN, Barabási AL (2002). Hierarchical organization of
+    modularity in metabolic networks. Science 297:1551–1555.
+
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> tom = dnk.coexpression.topological_overlap(weights)
+    >>> tom.overlap.shape
+    (400, 400)
     """
     matrix = edges_of(weights)
     mirror(to_overlap(matrix, connectivity_of(matrix)))
-    finding = f"Topological overlaps among {len(matrix):,} genes."
+    finding = f"The topological overlap matrix (TOM) of {len(matrix):,} genes."
     return next_stage(weights, "topological_overlap", {"overlap": (SQUARE, matrix)}, finding)
 
 
 def shared_neighbours(weights: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-    """One tile of ``weights @ weights``, summed in parts so that a cancel is soon heard."""
+    """One tile of ``weights @ weights``, summed in parts so that it can be cancelled soon."""
     first, *rest = spans(len(weights), _TERMS_AT_ONCE)
     shared = weights[rows, first] @ weights[columns, first].T
     for part in rest:

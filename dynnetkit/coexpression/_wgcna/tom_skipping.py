@@ -1,4 +1,4 @@
-"""Skip the parts of a large product of weights that provably cannot matter.
+"""Speed up a large TOM by skipping the parts of its matrix product that provably cannot matter.
 
 With alike genes side by side, most neighbours u of two genes i and j lie in stretches where both
 have only faint edges. Over such stretches, sum a_iu a_uj is replaced by what their mean weights

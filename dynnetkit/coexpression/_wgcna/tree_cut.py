@@ -4,7 +4,8 @@ The hybrid dynamic cut (Langfelder, Zhang and Horvath 2008) walks up the tree. A
 a module if it is large enough, has a tight core, and stands clear of the branch that it joins.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from types import EllipsisType
 
 import numpy as np
 import xarray as xr
@@ -17,7 +18,7 @@ from dynnetkit.coexpression._wgcna.labels import (
 )
 from dynnetkit.coexpression._wgcna.linkage import Tree, tree_of
 from dynnetkit.coexpression._wgcna.matrices import Matrix, next_stage, square_values
-from dynnetkit.coexpression._wgcna.options import ModuleOptions, check_cut
+from dynnetkit.coexpression._wgcna.options import ModuleOptions
 from dynnetkit.core.errors import InputError, check_number, count
 
 # For deep splits 0 to 4: how far from the tree's foot to the cut a core's scatter may reach.
@@ -28,18 +29,60 @@ def cut_tree(
     tree: xr.Dataset,
     overlap: Matrix,
     *,
-    min_size: int = ModuleOptions.min_size,
-    deep_split: int = ModuleOptions.deep_split,
-    cut_height: float | None = ModuleOptions.cut_height,
-    pam: bool = ModuleOptions.pam,
-    pam_respects_tree: bool = ModuleOptions.pam_respects_tree,
+    min_size: int | None = None,
+    deep_split: int | None = None,
+    cut_height: float | EllipsisType | None = ...,
+    pam: bool | None = None,
+    pam_respects_tree: bool | None = None,
 ) -> xr.Dataset:
-    """Label genes by the hybrid dynamic tree cut (Langfelder, Zhang and Horvath 2008).
+    """Find modules in the gene tree by the hybrid dynamic tree cut.
 
     A branch is a module if it is large enough, has a tight core, and stands clear of the branch
-    that it joins. Returns the tree with ``label(gene)`` and ``color(gene)``.
+    that it joins. Options that are not given are those of the stage before, or else the defaults of
+    ``modules``.
+
+    Parameters
+    ----------
+    tree : xarray.Dataset
+        A result of ``build_tree`` or ``modules``.
+    overlap : xarray.Dataset or xarray.DataArray
+        The TOM that the tree was built on.
+    min_size : int, optional
+        The fewest genes in a module.
+    deep_split : int, optional
+        How readily branches split into modules, from 0 to 4.
+    cut_height : float, optional
+        Joins above this height are ignored. ``None`` takes 99% of the tree's range.
+    pam : bool, optional
+        Whether leftover genes join the nearest module (the PAM stage).
+    pam_respects_tree : bool, optional
+        Whether they may join only a module on their own branch.
+
+    Returns
+    -------
+    xarray.Dataset
+        Each gene's ``label`` and ``color``, with the ``connectivity``, ``tree_children``,
+        ``tree_height`` and ``tree_position`` of the tree.
+
+    References
+    ----------
+    Langfelder P, Zhang B, Horvath S (2008). Defining clusters from a hierarchical cluster tree: the
+    Dynamic Tree Cut package for R. Bioinformatics 24:719–720.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> tom = dnk.coexpression.topological_overlap(weights)
+    >>> int(dnk.coexpression.cut_tree(dnk.coexpression.build_tree(tom), tom).label.max())
+    3
     """
-    check_cut(min_size, deep_split, cut_height)
+    options = ModuleOptions.after(
+        tree, min_size=min_size, deep_split=deep_split, pam=pam, pam_respects_tree=pam_respects_tree
+    )
+    if not isinstance(cut_height, EllipsisType):
+        options = replace(options, cut_height=cut_height)
     joins, in_tree = tree_of(tree)
     values = square_values(overlap, "overlap")
     order = overlap.get_index("gene").get_indexer(tree["gene"].values[in_tree])
@@ -47,22 +90,44 @@ def cut_tree(
         raise InputError("The tree has genes that the overlap matrix lacks.")
     if not np.array_equal(order, np.arange(len(values))):
         values = values[np.ix_(order, order)]
-    options: dict = {
-        "min_size": min_size,
-        "deep_split": deep_split,
-        "cut_height": cut_height,
-        "pam": pam,
-        "pam_respects_tree": pam_respects_tree,
-    }
-    return _labelled_tree(tree, "cut_tree", dynamic_cut(joins, values, **options), **options)
+    used = options.only("min_size", "deep_split", "cut_height", "pam", "pam_respects_tree")
+    return _labelled_tree(tree, "cut_tree", dynamic_cut(joins, values, options), **used)
 
 
-def cut_static(
-    tree: xr.Dataset, height: float, *, min_size: int = ModuleOptions.min_size
-) -> xr.Dataset:
-    """Label the branches of at least ``min_size`` genes that lie under one ``height``."""
+def cut_static(tree: xr.Dataset, height: float, *, min_size: int | None = None) -> xr.Dataset:
+    """Find modules by cutting the gene tree at one height.
+
+    Parameters
+    ----------
+    tree : xarray.Dataset
+        A result of ``build_tree`` or ``modules``.
+    height : float
+        Each branch below this height, from 0 to 1, is a module.
+    min_size : int, optional
+        The fewest genes in a module. By default that of the stage before, or else 30.
+
+    Returns
+    -------
+    xarray.Dataset
+        Each gene's ``label`` and ``color``, with the ``connectivity``, ``tree_children``,
+        ``tree_height`` and ``tree_position`` of the tree.
+
+    References
+    ----------
+    Zhang B, Horvath S (2005). A general framework for weighted gene co-expression network analysis.
+    Stat Appl Genet Mol Biol 4:17.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> tom = dnk.coexpression.topological_overlap(weights)
+    >>> int(dnk.coexpression.cut_static(dnk.coexpression.build_tree(tom), 0.97).label.max())
+    3
+    """
     check_number("height", height, 0, 1)
-    check_number("min_size", min_size, 1, whole=True)
+    min_size = ModuleOptions.after(tree, min_size=min_size).min_size
     labels = static_cut(tree_of(tree)[0], height, min_size)
     return _labelled_tree(tree, "cut_static", labels, height=height, min_size=min_size)
 
@@ -123,17 +188,10 @@ class _Criteria:
         return scatter < self.max_scatter and gap > self.min_gap
 
 
-def dynamic_cut(
-    tree: Tree,
-    overlap: np.ndarray,
-    *,
-    min_size: int,
-    deep_split: int,
-    cut_height: float | None,
-    pam: bool,
-    pam_respects_tree: bool,
-) -> np.ndarray:
+def dynamic_cut(tree: Tree, overlap: np.ndarray, options: ModuleOptions) -> np.ndarray:
     """Label genes by the hybrid dynamic tree cut: 0 unassigned, then by decreasing size."""
+    min_size, cut_height = options.min_size, options.cut_height
+    check_number("min_size", min_size, 2, whole=True)
     labels = np.zeros(len(overlap), np.int64)
     foot, top = tree.height[max(round(0.05 * len(tree.height)), 1) - 1], tree.height[-1]
     cut = foot + 0.99 * (top - foot) if cut_height is None else min(cut_height, top)
@@ -141,21 +199,21 @@ def dynamic_cut(
     if joins < min_size:
         return labels
 
-    share, reach = _SCATTER_SHARES[deep_split], cut - foot
+    share, reach = _SCATTER_SHARES[options.deep_split], cut - foot
     criteria = _Criteria(overlap, min_size, foot, foot + share * reach, 0.75 * (1 - share) * reach)
     simple, homes = _walk(tree, joins, criteria)
     modules = [branch for branch in simple if criteria.is_module(branch, cut)]
     for label, branch in enumerate(modules, start=1):
         labels[branch.genes] = label
-    if not (pam and modules):
+    if not (options.pam and modules):
         return by_size(labels)
 
     small_group = np.zeros_like(labels)
     for number, branch in enumerate(simple, start=1):
         if branch.only_too_small:
             small_group[branch.genes] = number
-    allowed = np.full((len(labels), len(modules)), not pam_respects_tree)
-    if pam_respects_tree:
+    allowed = np.full((len(labels), len(modules)), not options.pam_respects_tree)
+    if options.pam_respects_tree:
         for home, genes in homes.items():
             allowed[genes] = [module in home.parts for module in modules]
     return by_size(assign_leftovers(labels, small_group, allowed, overlap, cut))
@@ -222,7 +280,7 @@ def assign_leftovers(
     overlap: np.ndarray,
     cut_height: float,
 ) -> np.ndarray:
-    """Assign each small group as a whole, and each other unlabelled gene alone.
+    """The PAM stage: assign each small group as a whole, and each other unlabelled gene alone.
 
     A module takes them if their mean distance to its genes is the least among the ``allowed``
     (gene, module) pairs, and is below either the module's diameter or ``cut_height``.

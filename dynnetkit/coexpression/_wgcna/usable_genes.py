@@ -10,7 +10,7 @@ from dynnetkit.coexpression._wgcna.eigengenes import Summarizer, first_component
 from dynnetkit.core.data import check_expression
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.stats.correlation import Profiles
-from dynnetkit.core.stats.scaling import standardize
+from dynnetkit.core.stats.scaling import mean_and_sd, unit_vectors
 
 _FEWEST = 4
 _FEWEST_TRUSTED_SAMPLES = 15
@@ -74,7 +74,7 @@ class Usable:
                 f"There are {samples:,} samples but only {genes:,} genes. If the table is "
                 'transposed, read it with genes="columns".'
             )
-        if (share := first_component(standardize(self.values))[1]) > 0.5:
+        if (share := first_component(unit_vectors(self.values))[1]) > 0.5:
             notes.append(
                 f"One pattern holds {share:.0%} of all variance, so expect one giant module. "
                 "Check for a batch, a tissue difference or data that are not normalised."
@@ -94,16 +94,14 @@ def usable_part(
     """Drop constant genes, and genes and samples with half their values missing, until none are."""
     expr = check_expression(expr)
     present = ~np.isnan(expr.values)
-    tolerance = 1e-10 * np.abs(expr.values).max(where=present, initial=0)
     dropped = np.full(expr.sizes["gene"], "", "U14")
     samples = np.ones(expr.sizes["sample"], bool)
     while True:
         _require(samples, "samples", expr)
         has = present & samples
         dropped[(dropped == "") & _is_sparse(has.sum(axis=1), samples.sum())] = "mostly missing"
-        highest = expr.values.max(axis=1, where=has, initial=-np.inf)
-        lowest = expr.values.min(axis=1, where=has, initial=np.inf)
-        dropped[(dropped == "") & (highest - lowest <= tolerance)] = "constant"
+        _, sd = mean_and_sd(expr.values[:, samples])
+        dropped[(dropped == "") & (sd == 0)] = "constant"
         genes = dropped == ""
         _require(genes, "genes", expr)
         sparse = samples & _is_sparse(present[genes].sum(axis=0), genes.sum())

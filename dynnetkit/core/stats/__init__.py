@@ -1,1 +1,1 @@
-"""TODO."""
+"""Statistics on plain arrays, which several methods share."""

@@ -12,8 +12,8 @@ from numpy.typing import DTypeLike
 
 from dynnetkit.core.compiled import kernel
 from dynnetkit.core.errors import check_choice, check_number
-from dynnetkit.core.stats.bicor_spearman import FEWEST_SHARED, SortedRows, sort_rows
-from dynnetkit.core.stats.scaling import standardize
+from dynnetkit.core.stats.bicor_spearman import FEWEST_SHARED, SortedRows, pairwise, sort_rows
+from dynnetkit.core.stats.scaling import unit_vectors
 from dynnetkit.core.work import run_blocks, upper_tiles
 
 METHODS = ("pearson", "spearman", "bicor")
@@ -48,7 +48,7 @@ class Profiles:
         self.method, self.max_outliers = method, float(max_outliers)
         self.present = ~np.isnan(self.values)
         self.has_gap = self.present.sum(axis=1) < self.values.shape[1]
-        unit = standardize(self.values) if method == "pearson" else self._sorted.unit
+        unit = unit_vectors(self.values) if method == "pearson" else self._sorted.unit
         self.is_flat = ~unit.any(axis=1) | (self.present.sum(axis=1) < FEWEST_SHARED)
         self.unit = unit.astype(dtype, copy=False)
 
@@ -100,14 +100,14 @@ class Profiles:
         return self.tile(slice(None), slice(None), self.alike(values))
 
     def _mend_robust(self, r: np.ndarray, rows: slice, other: "Profiles", columns: slice) -> None:
-        def pairwise(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        def redone(left: np.ndarray, right: np.ndarray) -> np.ndarray:
             is_bicor = self.method == "bicor"
             return pairwise(self._sorted, left, other._sorted, right, is_bicor, self.max_outliers)
 
         left, right = np.arange(len(self))[rows], np.arange(len(other))[columns]
         left_gap, right_gap = self.has_gap[rows], other.has_gap[columns]
-        r[left_gap] = pairwise(left[left_gap], right)
-        r[np.ix_(~left_gap, right_gap)] = pairwise(left[~left_gap], right[right_gap])
+        r[left_gap] = redone(left[left_gap], right)
+        r[np.ix_(~left_gap, right_gap)] = redone(left[~left_gap], right[right_gap])
 
 
 def gapped(values: np.ndarray, present: np.ndarray) -> Gapped:

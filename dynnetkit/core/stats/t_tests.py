@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from dynnetkit.core.stats.scaling import gene_moments
+from dynnetkit.core.stats.scaling import mean_and_sd
 
 
 class Contrast(NamedTuple):
@@ -42,7 +42,7 @@ def paired_t(case: np.ndarray, control: np.ndarray) -> Contrast:
 
 def _mean_and_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mean, its variance s² / n, and n − 1."""
-    mean, deviation = gene_moments(values)
+    mean, deviation = mean_and_sd(values)
     size = (~np.isnan(values)).sum(axis=-1)
     size = np.where(size > 1, size, np.nan)
     return mean, deviation**2 / size, size - 1

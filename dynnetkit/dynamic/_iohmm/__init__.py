@@ -1,1 +1,1 @@
-"""TODO."""
+"""The input-output hidden Markov model of DREM (Ernst et al. 2007)."""

@@ -1,10 +1,10 @@
-"""The input-output hidden Markov model: where genes part ways, and who sends them."""
+"""The input-output hidden Markov model (IOHMM) of DREM: branching paths and their regulators."""
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import annotations, check_timecourse, gene_names
+from dynnetkit.core.data import annotations, arm_means, check_timecourse, gene_names
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.results import check_result, finish
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
@@ -29,34 +29,55 @@ def iohmm(
     penalty: float = 2.5,
     rng: Seed = 0,
 ) -> xr.Dataset:
-    """Find a tree of expression paths, and the regulators of its branches (Ernst et al. 2007).
+    """Find branching expression paths and their regulators, by DREM's input-output HMM (IOHMM).
 
-    All genes start together, and at a split each takes one branch, with log odds that are a
-    sparse linear function of its regulators. States emit Gaussian changes in expression. Paths
-    are added while they raise the likelihood of held-out genes, and all is fitted by EM.
+    All genes start together. At each split a gene takes one branch, with log odds that are a sparse
+    linear function of its regulators. Each state emits a Gaussian change in expression. Paths are
+    added while they raise the likelihood of held-out genes, and the model is fitted by EM.
 
     Parameters
     ----------
-    course
-        Log expression. Samples are averaged, and a gene may lack up to half of the times.
-    targets
-        The regulators' known targets: a dict of gene lists, a directed graph, or a table with
-        genes in rows and regulators in columns that is 0 where there is no link.
-    baseline
-        Changes are from the ``"first"`` time, or from ``"zero"`` for log ratios to a time 0 that
-        is not in the data. ``"auto"`` takes that for data around 0 that start after time 0.
-    penalty
+    course : xarray.DataArray
+        A time course. Replicates are averaged, and a gene may lack up to half of the times.
+    targets : dict, networkx.Graph or table
+        The regulators' known targets: a dict of gene lists, a directed graph, or a table with genes
+        in rows and regulators in columns that is 0 where there is no link.
+    baseline : {"auto", "first", "zero"}, default "auto"
+        Changes are from the first time, or from zero for log ratios to a time 0 that is not in the
+        data. "auto" takes zero for data around 0 that start after time 0.
+    max_paths : int, default 8
+        The most paths.
+    penalty : float, default 2.5
         The z-score that a regulator needs to get a weight.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
 
     Returns
     -------
-    By ``state``: ``state_time``, ``level``, ``parent`` (-1 at the root, state 0) and ``genes``;
-    ``path_state(path, time)``; each gene's ``change``, ``path_probability`` and ``gene_path``;
-    and by ``(state, regulator)``, after splits, the ``weight`` and the test of ``branch_table``.
+    xarray.Dataset
+        The tree of paths. ``branch_table`` lists its regulators.
 
+        - ``state_time(state)``, ``level(state)``, ``parent(state)``, ``genes(state)``: each state's
+          time, mean change, parent (−1 at the root) and number of genes.
+        - ``path_state(path, time)``: the states along each path.
+        - ``change(gene, time)``, ``path_probability(gene, path)``, ``gene_path(gene)``: each gene's
+          data and path.
+        - ``weight(state, regulator)``: each regulator's effect on taking a branch.
+        - ``hits``, ``fold``, ``p_value``, ``fdr``: the hypergeometric test of its targets in that
+          branch.
+        - ``converged``: whether EM converged.
+
+    References
+    ----------
+    Ernst J, Vainas O, Harbison CT, Simon I, Bar-Joseph Z (2007). Reconstructing dynamic regulatory
+    maps. Mol Syst Biol 3:74.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, targets = dnk.simulate.branching_response()
-    >>> dnk.dynamic.iohmm(course, targets).sizes["path"]
+    >>> result = dnk.dynamic.iohmm(course, targets)
+    >>> result.sizes["path"]
     4
     """
     check_choice("baseline", baseline, BASELINES)
@@ -72,7 +93,8 @@ def iohmm(
     tree = path_tree.refine(tree, values, 300)[0]
     hits, fold, p_value = enrichment(tree, values, is_target)
     tree, membership, weight, converged = steer(tree, values, is_target, penalty)
-    cautions += ["EM did not converge. Try fewer paths."] * (not converged)
+    if not converged:
+        cautions.append("The fit did not converge. Try a smaller max_paths.")
 
     order = np.argsort(tree.state[:, -1])
     state = np.pad(tree.state[order] + 1, [(0, 0), (1, 0)])
@@ -114,10 +136,30 @@ def iohmm(
 
 
 def branch_table(result: xr.Dataset, *, fdr: float = FDR) -> pd.DataFrame:
-    """The regulators whose targets prefer a branch to its siblings, the surest first.
+    """List the regulators whose targets are enriched in a branch of ``iohmm``'s tree.
 
-    ``hits`` of their targets take the branch, ``fold`` times as many as chance would send.
-    ``time`` is when the branch begins, and ``level`` its mean change then.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iohmm``.
+    fdr : float, default 0.05
+        The largest FDR to list.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``state`` and ``regulator``, by rising ``p_value``. ``hits`` of the
+        regulator's targets take the branch, ``fold`` times as many as by chance. The branch begins
+        at ``time``, with mean change ``level`` and so many ``genes``. ``weight`` and ``fdr`` are as
+        in the result.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, targets = dnk.simulate.branching_response()
+    >>> result = dnk.dynamic.iohmm(course, targets)
+    >>> sorted(set(dnk.dynamic.branch_table(result).regulator))
+    ['INDUCER', 'REPRESSOR', 'SUSTAINER']
     """
     check_result(result, "dynamic.iohmm")
     check_number("fdr", fdr, 0, 1)
@@ -135,7 +177,7 @@ def _finding(result: xr.Dataset, max_paths: int) -> str:
     paths, table = result.sizes["path"], _significant(result, FDR)
     if paths == 1:
         return "The genes follow one path; no split was found."
-    start = f"{paths} paths{' (the most allowed)' * (paths == max_paths)}"
+    start = f"{paths} paths (the most allowed)" if paths == max_paths else f"{paths} paths"
     if table.empty:
         return f"{start}; no regulator prefers a branch at an FDR of {FDR}."
     lead = table.iloc[0]
@@ -147,10 +189,10 @@ def _finding(result: xr.Dataset, max_paths: int) -> str:
 
 def _changes(course: xr.DataArray, baseline: str) -> tuple[xr.DataArray, str, list[str]]:
     """Change(gene, time) from the baseline, which is the first time; its kind; and cautions."""
-    cautions = []
-    if "group" in course.coords and len(groups := np.unique(course["group"].astype(str))) > 1:
+    cautions, arms = [], arm_means(course)
+    if len(groups := arms["sample"].values) > 1:
         cautions.append(f"The groups {some(groups)} were averaged. Select one to see its response.")
-    table = course.mean("sample").dropna("time", how="all").to_pandas()
+    table = arms.mean("sample").dropna("time", how="all").to_pandas()
     if table.shape[1] < 2:
         raise InputError(f"Paths need at least 2 times; the data have {table.shape[1]}.")
     table.columns = table.columns.astype(float)

@@ -12,6 +12,7 @@ from scipy.special import log_softmax
 
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.matching import GeneSets, check_graph, set_matrix
+from dynnetkit.core.stats.significance import hypergeometric_p_value
 from dynnetkit.core.work import steps
 from dynnetkit.dynamic._iohmm.path_tree import Tree, assign, log_emissions, maximise, posterior
 
@@ -107,8 +108,6 @@ def enrichment(tree: Tree, values: np.ndarray, is_target: np.ndarray) -> tuple[n
     Genes are placed by their expression alone here. Placing them with the regulators' help and
     then testing those regulators would be circular.
     """
-    from scipy.stats import hypergeom  # slow to import
-
     is_in = passes(tree)[:, assign(tree, values)[0].argmax(axis=0)]
     hits, sizes = is_in.astype(float) @ is_target.T, is_in.sum(axis=1, keepdims=True)
     fold, p_value = np.full((2, *hits.shape), np.nan)
@@ -116,5 +115,5 @@ def enrichment(tree: Tree, values: np.ndarray, is_target: np.ndarray) -> tuple[n
         total, targets = sizes[branches].sum(), hits[branches].sum(axis=0)
         expected = sizes[branches] * targets / max(total, 1)
         fold[branches] = hits[branches] / np.where(expected > 0, expected, np.nan)
-        p_value[branches] = hypergeom.sf(hits[branches] - 1, total, targets, sizes[branches])
+        p_value[branches] = hypergeometric_p_value(hits[branches], total, targets, sizes[branches])
     return hits.astype(np.int64), fold, p_value

@@ -7,7 +7,6 @@ the count starts again.
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -20,12 +19,18 @@ from dynnetkit.dynamic._nhdbn.regression import (
     Regression,
     empty_states,
 )
-from dynnetkit.dynamic._nhdbn.rjmcmc import STRETCH, Record, Visited, run_chain
-from dynnetkit.dynamic._shared.convergence import BATCHES, diagnose_batches
+from dynnetkit.dynamic._nhdbn.rjmcmc import STRETCH, Record, Target, Visited, run_chain
+from dynnetkit.dynamic._shared.convergence import (
+    BATCHES,
+    Convergence,
+    Diagnosis,
+    Stopping,
+    diagnose_batches,
+)
 
 TRACE_LENGTH = 100
 # Stricter than usual, as one chain in a mode of its own raises the R-hat of an edge but little.
-_LARGEST_R_HAT = 1.01
+STRICT_R_HAT = 1.01
 _BURN_IN = 0.1
 _UNITS_ALONE = 15  # times the effort
 _FAR_BELOW, _OFTEN = 8.0, 0.15  # in log posterior; as a share of the descents
@@ -37,15 +42,6 @@ _COOLING = (0.15, 0.35, 0.6, 1.0)
 
 
 @dataclass(frozen=True)
-class Stopping:
-    """How long to sample."""
-
-    chains: int
-    tolerance: float  # the largest standard error of an edge's or changepoint's probability
-    max_moves: int  # per target, over all chains
-
-
-@dataclass(frozen=True)
 class Sample:
     """What the chains found for one target, and how far to trust it."""
 
@@ -53,7 +49,7 @@ class Sample:
     changepoints: np.ndarray
     segments: np.ndarray
     draws: Draws
-    diagnostics: dict[str, float]
+    convergence: Convergence
     trace: np.ndarray  # (chain, draw): the log posterior
 
 
@@ -74,10 +70,12 @@ def sample(
         chain.scout(_FURTHER_DESCENTS * effort * is_rugged, effort)
         chain.advance(BATCHES, chain.memory())
 
-    units, more = 0, 2 * effort  # a unit is BATCHES stretches of every chain
-    first_round, worst, are_pooled = 1, 1.0, False
-    while more:
-        if worst > _LARGEST_R_HAT:
+    units, first_round, are_pooled = 0, 1, False  # a unit is BATCHES stretches of every chain
+    agree, probability = True, np.empty(0)
+
+    def advance(more: int) -> tuple[Diagnosis, int, int]:
+        nonlocal units, first_round, are_pooled, probability
+        if not agree:
             for chain in chains:
                 chain.scout(math.ceil(_SCOUTING * more * BATCHES / (4 * effort)), effort)
             if not are_pooled and units >= _UNITS_ALONE * effort:
@@ -91,15 +89,19 @@ def sample(
         *mean, level, square = tally.mean(axis=(0, 1))
         probability = np.clip(mean, 0, 1)
         variance = np.append(probability * (1 - probability), square - level**2)
-        r_hat, effective, errors = diagnose_batches(tally[..., :-1], variance)
-        error, worst = errors[: candidates + blocks].max(), np.nanmax([1, *r_hat])
+        found = diagnose_batches(tally[..., :-1], variance)
+        # The tolerance is for the probabilities of edges and changepoints only.
+        found = found._replace(error=found.error[: candidates + blocks])
+        return found, tally[..., 0].size * STRETCH, STRETCH * sum(c.stretches for c in chains)
 
-        # The squared error and the excess of R-hat both fall in proportion to the length.
-        shortfall = max((error / stopping.tolerance) ** 2, (worst - 1) / (_LARGEST_R_HAT - 1))
-        moves = STRETCH * sum(chain.stretches for chain in chains)
-        growth = min(np.clip(1.1 * shortfall - 1, 0.2, 1), stopping.max_moves / moves - 1)
-        more = math.ceil(units * growth) if shortfall > 1 and growth > 0 else 0
+    def next_length(reached: Convergence) -> int:
+        nonlocal agree
+        agree = reached.r_hat <= stopping.largest_r_hat
+        wanted = 1.1 * stopping.shortfall(reached.r_hat, reached.sampling_error) - 1
+        growth = min(np.clip(wanted, 0.2, 1), stopping.max_moves / reached.moves - 1)
+        return max(math.ceil(units * growth), 0)
 
+    convergence = stopping.run(advance, 2 * effort, next_length)
     latest = [record for chain in chains for record in chain.rounds[first_round:][-2:]]
     trace = np.array([joined(chain.rounds[first_round:], "log_posterior") for chain in chains])
     edges, changepoints, segments = np.split(probability, [candidates, candidates + blocks])
@@ -108,13 +110,7 @@ def sample(
         changepoints,
         segments,
         Draws(joined(latest, "states"), joined(latest, "scales")),
-        {
-            "r_hat": worst,
-            "effective_samples": np.nanmin([tally[..., 0].size * STRETCH, *effective]),
-            "sampling_error": error,
-            "moves": moves,
-            "converged": shortfall <= 1,
-        },
+        convergence,
         trace[:, :: trace.shape[1] // TRACE_LENGTH],
     )
 
@@ -135,7 +131,7 @@ class Chain:
         self._descents: list[Record] = []
 
     def scout(self, descents: int, stretches: int) -> None:
-        """Heat a copy of the chain and cool it again, ``descents`` times; note where it settles."""
+        """Look for modes by simulated annealing of a copy of the chain, ``descents`` times."""
         state, scales = self.state.copy(), self.scales.copy()
         nowhere = Visited(
             np.zeros(0, np.uint64), state[None][:0], np.zeros(0, int), scales[None][:0]
@@ -186,8 +182,8 @@ class Chain:
             np.zeros(draws, np.uint64),
             np.zeros(draws),
         )
-        tools: Any = (*self.workspace, self.random)
-        run_chain(regression, self.log_prior, state, scales, visited, coolness, record, *tools)
+        target = Target(regression, self.log_prior, coolness)
+        run_chain(target, Draws(state, scales), visited, record, self.workspace, self.random)
         self.stretches += stretches
         return record
 

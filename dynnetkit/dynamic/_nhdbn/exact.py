@@ -13,6 +13,7 @@ axis of every array here is a grid of precisions 1/σ², which is then summed ov
 import math
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv, softmax
@@ -71,6 +72,17 @@ def seconds_needed(candidates: int, fan_in: int, blocks: int) -> float:
     return sets * (2e-4 + 1.2e-5 * blocks**2 + 2e-7 * blocks**3)
 
 
+class _Enumeration(NamedTuple):
+    """All that is summed over for one target: each parent set, at each point of a grid of log d."""
+
+    regression: Regression
+    states: np.ndarray
+    grid: np.ndarray
+    quantiles: tuple[float, float]
+    columns: np.ndarray
+    work: np.ndarray
+
+
 def tabulate(regression: Regression, random: np.random.Generator) -> Table:
     """Enumerate the parent sets, and integrate d on a grid and the segmentation by recursion."""
     candidates, rows = len(regression.log_odds), regression.sums[-1, 0, 0]
@@ -86,9 +98,9 @@ def tabulate(regression: Regression, random: np.random.Generator) -> Table:
     step = min(0.35, 1.2 / math.sqrt(SPREAD_SHAPE + coefficients / 2))
     grid = np.arange(_SMALLEST_LOG_SPREAD, LARGEST_LOG_SPREAD, step)
     quantiles = tuple(gammaincinv(NOISE_SHAPE + rows / 2, [_NEGLIGIBLE, 1 - _NEGLIGIBLE]))
-    problem = (regression, states, grid, quantiles, *workspace(regression))
+    problem = _Enumeration(regression, states, grid, quantiles, *workspace(regression))
 
-    log_weight = _weigh(*problem) + (member @ regression.log_odds)[:, None, None]
+    log_weight = _weigh(problem) + (member @ regression.log_odds)[:, None, None]
     log_evidence = np.logaddexp.reduce(log_weight, axis=(0, 1))
     possible = np.flatnonzero(np.isfinite(log_evidence))
     share = np.zeros_like(log_weight)
@@ -104,7 +116,7 @@ def tabulate(regression: Regression, random: np.random.Generator) -> Table:
     wanted = (possible[:, None] * _DRAWS + np.arange(_DRAWS)).ravel()
     wanted = wanted[np.argsort(cells.flat[wanted], kind="stable")]
     flat_states = draws.states.reshape(cells.size, -1)
-    changepoints = _locate(*problem, share, wanted, cells.flat[wanted], flat_states, random)
+    changepoints = _locate(problem, share, wanted, cells.flat[wanted], flat_states, random)
     return Table(log_evidence, share.sum(axis=1).T @ member, changepoints, draws)
 
 
@@ -116,14 +128,10 @@ def _spread_over(weights: np.ndarray, offset: float) -> np.ndarray:
 
 @kernel
 def _weigh(
-    regression: Regression,
-    states: np.ndarray,
-    grid: np.ndarray,
-    quantiles: tuple[float, float],
-    columns: np.ndarray,
-    work: np.ndarray,
+    problem: _Enumeration,
 ) -> np.ndarray:
     """The log evidence of each (parent set, d, K), with the prior of d."""
+    regression, states, grid, quantiles, columns, work = problem
     bounds = len(regression.sums)
     log_weight = np.full((len(states), len(grid), bounds), -np.inf)
     for row in range(len(states)):
@@ -146,12 +154,7 @@ def _weigh(
 
 @kernel
 def _locate(
-    regression: Regression,
-    states: np.ndarray,
-    grid: np.ndarray,
-    quantiles: tuple[float, float],
-    columns: np.ndarray,
-    work: np.ndarray,
+    problem: _Enumeration,
     share: np.ndarray,
     wanted: np.ndarray,
     cells: np.ndarray,
@@ -159,6 +162,7 @@ def _locate(
     random: np.random.Generator,
 ) -> np.ndarray:
     """P(changepoint at a block | K); also fill in the bounds of the ``wanted`` draws."""
+    regression, states, grid, quantiles, columns, work = problem
     bounds, done = len(regression.sums), 0
     probability = np.zeros((bounds, bounds - 1))
     for cell in range(len(states) * len(grid)):

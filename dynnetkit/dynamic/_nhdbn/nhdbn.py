@@ -1,11 +1,4 @@
-"""The non-homogeneous dynamic Bayesian network.
-
-Tell regulation from a shared trend.
-
-Without a target's own last value among its predictors, any gene that drifts alike can stand in
-for it. So the slow targets are fitted once more with that value, and the finding counts only the
-edges that hold both ways.
-"""
+"""The non-homogeneous dynamic Bayesian network (nhDBN): fixed edges whose strengths change."""
 
 from collections.abc import Hashable, Iterable
 from concurrent.futures import Executor
@@ -20,9 +13,8 @@ from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.work import Seed, seed_of
-from dynnetkit.dynamic._edges import EDGE, LIKELY, STRONG, network_result, strong_edges
 from dynnetkit.dynamic._nhdbn import exact, posterior
-from dynnetkit.dynamic._nhdbn.chains import Stopping
+from dynnetkit.dynamic._nhdbn.chains import STRICT_R_HAT
 from dynnetkit.dynamic._nhdbn.regression import COUPLINGS, Setup
 from dynnetkit.dynamic._shared.candidates import (
     Edges,
@@ -31,18 +23,20 @@ from dynnetkit.dynamic._shared.candidates import (
     prior_log_odds,
     screening_cautions,
 )
+from dynnetkit.dynamic._shared.convergence import Stopping
+from dynnetkit.dynamic._shared.edges import EDGE, LIKELY, STRONG, network_result, strong_edges
 from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
 
 INFERENCE = ("auto", "exact", "sampler")
 LARGEST_PRIOR = 0.99
 _QUICK_SECONDS, _BEARABLE_SECONDS = 5, 3600
 _SLOW = 0.5  # the correlation with its own last value, above which a target is fitted again
-_ROUGHLY = Stopping(chains=2, tolerance=0.05, max_moves=100_000)
+_ROUGHLY = Stopping(chains=2, tolerance=0.05, max_moves=100_000, largest_r_hat=STRICT_R_HAT)
 
 
 @dataclass(frozen=True)
 class Options:
-    """Those that all priors share. ``nhdbn`` explains them."""
+    """The options of ``nhdbn`` apart from the changepoint prior."""
 
     coupling: str = "global"
     own_lag: bool = False
@@ -62,8 +56,6 @@ class Options:
         check_choice("own_lag", self.own_lag, (False, True))
         check_choice("inference", self.inference, INFERENCE)
         check_number("fan_in", self.fan_in, 1, 10, whole=True)
-        check_number("chains", self.chains, 2, 64, whole=True)
-        check_number("max_moves", self.max_moves, 1, whole=True)
 
 
 def nhdbn(
@@ -85,48 +77,81 @@ def nhdbn(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find a fixed network whose coefficients change at each gene's own changepoints.
+    """Infer a network whose edges change in strength: a non-homogeneous DBN (nhDBN).
 
-    In each segment h of time, a gene's z-score is a linear function of up to ``fan_in`` parents
-    one step earlier: y(t) = wₕ · x(t − 1) + noise (Grzegorczyk and Husmeier 2013).
+    Each gene has its own changepoints, which cut time into segments. In segment h, the gene's
+    z-score y is a linear function of its parents x one step earlier::
+
+        y(t) = wₕ · x(t − 1) + noise
+
+    The parents stay the same throughout. Parents and changepoints are sampled by reversible-jump
+    MCMC, or summed exactly for a small uncoupled model.
 
     Parameters
     ----------
-    coupling
-        What wₕ is expected to be near: 0 (``"none"``), the segment before (``"sequential"``),
-        or a mean that all segments share (``"global"``).
-    changepoint_prior
-        The prior probability of a changepoint at each time; 0 gives a homogeneous model.
-        Several values add the dim ``changepoint_prior``.
-    own_lag
-        Put the target's own last value in every regression. Without it, any gene with a similar
-        slow trend can pass for a parent, so slow targets are checked with it: see
-        ``own_lag_score``. The finding counts only the edges that hold both ways.
-    series
-        ``"aligned"`` series share their changepoints; ``"concatenate"`` runs them end to end.
-    changepoints
-        Known changepoints, as the first ``time`` of each new segment, or ``"series"`` for the
-        joins of concatenated series. The prior and ``min_segment`` are then not used.
-    regulators, edge_prior
-        The genes that may be parents; and a graph or table of factors on the edges' prior odds.
-    min_segment
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    coupling : {"global", "sequential", "none"}, default "global"
+        What wₕ is expected to be near: a mean that all segments share, the segment before, or 0.
+    changepoint_prior : float or list of float, default 0.02
+        The prior probability of a changepoint at each time. 0 gives a homogeneous model. Several
+        values add the dim ``changepoint_prior``.
+    own_lag : bool, default False
+        Whether each gene's own last value is in its regression. Without it, a gene with a similar
+        slow trend can pass for a parent, so slow genes are fitted again with it. The finding counts
+        only edges that hold both ways.
+    series : {"aligned", "concatenate"}, default "aligned"
+        Whether the series share one clock, and so their changepoints, or run end to end.
+    changepoints : list of float or str, optional
+        Known changepoints, as the first ``time`` of each new segment, or "series" for the joins of
+        concatenated series. The prior and ``min_segment`` are then not used.
+    regulators : list of str, optional
+        The genes that may be regulators, by id or symbol. By default, all.
+    edge_prior : networkx.Graph or table, optional
+        Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
+        without a ``weight`` counts 10, and 0 forbids an edge.
+    fan_in : int, default 3
+        The most parents of one gene.
+    min_segment : int, default 1
         The fewest times in a segment.
-    inference
-        ``"auto"`` is ``"exact"`` for a small uncoupled model and otherwise ``"sampler"``.
-    chains, tolerance, max_moves
-        Each target's chains run until R-hat ≤ 1.01 and no probability has a standard error above
-        ``tolerance`` (0.005 for 5 genes, rising to 0.02 for 20), or for ``max_moves``.
+    inference : {"auto", "exact", "sampler"}, default "auto"
+        "auto" is exact for a small uncoupled model, and otherwise samples.
+    chains : int, default 4
+        The number of Markov chains.
+    tolerance : float, optional
+        Chains run until R-hat ≤ 1.01 and no probability has a standard error above this. By default
+        0.005 for 5 genes, rising to 0.02 for 20.
+    max_moves : int, default 10000000
+        The most moves for one gene, over all chains.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
     Returns
     -------
-    ``edge_score(regulator, target)``, the posterior probability, and ``edge_sign``;
-    ``own_lag_score``, the same with the own lag, roughly, or NaN for a target that was not checked;
-    ``changepoint_probability(target, time)``, that the step into ``time`` starts a segment;
-    ``segment_probability(target, segments)`` and ``mean_segments``; ``coefficient(time,
-    regulator, target)`` with its 95% interval ``coefficient_low`` to ``coefficient_high``,
-    counting an absent edge as 0; the ``inference`` used; and by target ``r_hat``,
-    ``effective_samples``, ``sampling_error``, ``moves``, ``converged`` and ``trace``.
+    xarray.Dataset
+        The network and its changes.
 
+        - ``edge_score(regulator, target)``, ``edge_sign``: the posterior probability and sign of
+          each edge.
+        - ``own_lag_score``: the probability with the own lag, roughly. NaN for a target that was
+          not checked.
+        - ``changepoint_probability(target, time)``: that the step into this time starts a segment.
+        - ``segment_probability(target, segments)``, ``mean_segments(target)``: the number of
+          segments.
+        - ``coefficient(time, regulator, target)``, ``coefficient_low``, ``coefficient_high``: the
+          posterior mean and 95% interval. An absent edge counts as 0.
+        - ``inference``, ``r_hat``, ``effective_samples``, ``sampling_error``, ``moves``,
+          ``converged``, ``trace``: how each target was fitted, and whether its chains converged.
+
+    References
+    ----------
+    Grzegorczyk M, Husmeier D (2013). Regularization of non-homogeneous dynamic Bayesian networks
+    with global information-coupling based on hierarchical Bayesian models. Mach Learn 91:105.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.raf(snr=10)
     >>> result = dnk.dynamic.nhdbn(course, changepoints=[11, 21, 31], tolerance=0.03)
@@ -142,24 +167,37 @@ def nhdbn(
     for prior in listed:
         check_number("changepoint_prior", prior, 0, LARGEST_PRIOR)
     listed = list(dict.fromkeys(map(float, listed)))
-    model = coupling, own_lag, series, changepoints, regulators, edge_prior, fan_in, min_segment
-    analysis = prepare(course, Options(*model, inference, chains, tolerance, max_moves), rng)
-    tables = analysis.tabulate(executor) if any(listed) or changepoints is not None else None
+    options = Options(
+        coupling=coupling,
+        own_lag=own_lag,
+        series=series,
+        changepoints=changepoints,
+        regulators=regulators,
+        edge_prior=edge_prior,
+        fan_in=fan_in,
+        min_segment=min_segment,
+        inference=inference,
+        chains=chains,
+        tolerance=tolerance,
+        max_moves=max_moves,
+    )
+    model = prepare(course, options, rng)
+    tables = model.tabulate(executor) if any(listed) or changepoints is not None else None
     if priors.ndim == 0:
-        return analysis.fit(listed[0], tables, executor)
+        return model.fit(listed[0], tables, executor)
     with results.quietly():
-        fits = [analysis.fit(prior, tables, executor) for prior in listed]
+        fits = [model.fit(prior, tables, executor) for prior in listed]
     stacked = xr.concat(fits, xr.Variable("changepoint_prior", listed), data_vars="all")
-    changes = stacked["mean_segments"].values[:, analysis.setup.design.usable].mean(axis=1) - 1
+    changes = stacked["mean_segments"].values[:, model.setup.design.usable].mean(axis=1) - 1
     return results.finish(
         stacked,
         "dynamic.nhdbn",
         data=course,
-        parameters={"changepoint_prior": listed} | analysis.parameters,
+        parameters={"changepoint_prior": listed} | model.parameters,
         finding=f"Over {count(len(listed), 'prior')}: {changes.min():.2f} to {changes.max():.2f} "
         "changepoints per gene.",
         cautions=[caution for fit in fits for caution in results.cautions(fit)],
-        seed=analysis.seed,
+        seed=model.seed,
     )
 
 
@@ -245,7 +283,7 @@ def prepare(course: xr.DataArray, options: Options, rng: Seed = 0) -> Changepoin
     check_number("min_segment", options.min_segment, 1, times, whole=True)
     usual = float(np.clip(genes / 1000, 0.005, 0.02))
     tolerance = usual if options.tolerance is None else options.tolerance
-    check_number("tolerance", tolerance, 1e-4, 0.5)
+    stopping = Stopping(options.chains, tolerance, options.max_moves, STRICT_R_HAT)
     require_memory(
         times * (12 * len(design.regulators) * genes + 32 * most_candidates(design) ** 2),
         f"Following {count(len(design.regulators) * genes, 'edge')} through {times} times",
@@ -265,7 +303,6 @@ def prepare(course: xr.DataArray, options: Options, rng: Seed = 0) -> Changepoin
         "edge_prior": describe_edges(options.edge_prior, log_odds),
         "tolerance": tolerance,
     }
-    stopping = Stopping(options.chains, tolerance, options.max_moves)
     cautions += screening_cautions(design)
     return ChangepointModel(setup, options.inference, stopping, seed_of(rng), parameters, cautions)
 
@@ -293,7 +330,11 @@ def _known_blocks(design: Transitions, changepoints: Iterable[float] | str) -> n
 def own_lag_scores(
     setup: Setup, edges: np.ndarray, prior: float, seed: int, executor: Executor | None
 ) -> np.ndarray:
-    """Edge probabilities with the own lag, for slow targets with a likely edge; otherwise NaN."""
+    """Edge probabilities with the target's own last value in the model; NaN where not checked.
+
+    Without that value, any gene with a similar slow trend can pass for a regulator. So slow targets
+    that have a likely edge are fitted once more with it.
+    """
     design, scores = setup.design, np.full(edges.shape, np.nan)
     # For z-scores, the mean squared step is 2 (1 − r).
     persistence = 1 - ((design.after - design.before) ** 2).mean(axis=0) / 2
@@ -311,9 +352,10 @@ def _edge_finding(design: Transitions, edges: np.ndarray, own_lag_score: np.ndar
     if not is_trend.any():
         return strong_edges(design, edges)
     rest = np.where(is_trend, 0, edges)
-    has_rest = bool((rest >= STRONG).any())
-    doubtful = count(int(is_trend.sum()), "further " * has_rest + "edge")
-    return (
-        f"{strong_edges(design, rest) if has_rest else 'No edge is established.'} Shared trends "
-        f"could explain {doubtful}, below {STRONG} once the target's own past is allowed for."
-    )
+    doubtful = int(is_trend.sum())
+    if (rest >= STRONG).any():
+        start, more = strong_edges(design, rest), count(doubtful, "more edge")
+    else:
+        start, more = "No edge is established.", count(doubtful, "edge")
+    verb = "is only a candidate" if doubtful == 1 else "are only candidates"
+    return f"{start} {more} {verb}: the genes may just rise and fall together."

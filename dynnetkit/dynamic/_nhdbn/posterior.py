@@ -2,7 +2,7 @@
 
 import math
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,7 @@ import numpy as np
 
 from dynnetkit.core.compiled import kernel
 from dynnetkit.core.work import block_seeds, run_blocks
-from dynnetkit.dynamic._edges import EDGE_IN_TIME
-from dynnetkit.dynamic._nhdbn.chains import TRACE_LENGTH, Stopping, sample
+from dynnetkit.dynamic._nhdbn.chains import TRACE_LENGTH, sample
 from dynnetkit.dynamic._nhdbn.evidence import at, log_evidence, workspace
 from dynnetkit.dynamic._nhdbn.exact import Table, tabulate
 from dynnetkit.dynamic._nhdbn.regression import (
@@ -25,17 +24,14 @@ from dynnetkit.dynamic._nhdbn.regression import (
     Regression,
     Setup,
 )
+from dynnetkit.dynamic._shared.convergence import Convergence, Stopping
+from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME
 
-# What a target reports when nothing was sampled.
-_UNSAMPLED = {
-    "r_hat": np.nan,
-    "effective_samples": np.nan,
-    "sampling_error": 0.0,
-    "moves": 0,
-    "converged": True,
-}
 _Job = tuple[int, np.random.SeedSequence]
 TAIL = 0.025
+
+
+_UNSAMPLED = Convergence(np.nan, np.nan, sampling_error=0.0, moves=0, converged=True)
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Posterior:
     changepoints: np.ndarray
     segments: np.ndarray
     bands: np.ndarray
-    diagnostics: dict[str, float] = field(default_factory=dict)
+    convergence: Convergence = _UNSAMPLED
     trace: np.ndarray | float = np.nan
 
 
@@ -99,7 +95,7 @@ def _sample(setup: Setup, prior: float, stopping: Stopping, job: _Job) -> Poster
     found = sample(regression, setup.log_prior(prior), stopping, seed)
     bands = coefficient_bands(regression, found.draws, np.random.default_rng(seed.spawn(1)[0]))
     marginals = found.edges, found.changepoints, found.segments
-    return Posterior(target, candidates, *marginals, bands, found.diagnostics, found.trace)
+    return Posterior(target, candidates, *marginals, bands, found.convergence, found.trace)
 
 
 def gathered(
@@ -113,7 +109,7 @@ def gathered(
     segments[~design.usable, 1] = 1
     bands = np.zeros((3, times, regulators, genes), np.float32)
     trace = np.full((genes, chains, TRACE_LENGTH), np.nan, np.float32)
-    diagnostics = {name: np.full(genes, value) for name, value in _UNSAMPLED.items()}
+    diagnostics = {name: np.full(genes, value) for name, value in _UNSAMPLED._asdict().items()}
     block_starts = np.searchsorted(setup.block, np.arange(setup.blocks))
     for each in posteriors:
         edges[each.candidates, each.target] = each.edges
@@ -121,7 +117,7 @@ def gathered(
         segments[each.target, : len(each.segments)] = each.segments
         bands[..., each.target][:, :, each.candidates] = each.bands[:, setup.block]
         trace[each.target] = each.trace
-        for name, value in each.diagnostics.items():
+        for name, value in each.convergence._asdict().items():
             diagnostics[name][each.target] = value
     return edges, {
         "changepoint_probability": (("target", "time"), changepoints),

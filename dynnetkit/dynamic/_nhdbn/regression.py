@@ -65,7 +65,9 @@ class Setup:
         """The target's candidates, as positions among the regulators, and its regression."""
         design = self.design
         candidates = screened(design, target, self.log_odds[:, target])
-        lagged = [target] * self.own_lag + design.regulators[candidates].tolist()
+        lagged = design.regulators[candidates].tolist()
+        if self.own_lag:
+            lagged.insert(0, target)
         table = np.column_stack(
             [np.ones(len(design.before)), design.before[:, lagged], design.after[:, target]]
         )

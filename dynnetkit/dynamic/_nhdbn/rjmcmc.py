@@ -1,4 +1,4 @@
-"""The reversible-jump sampler, for every coupling.
+"""The reversible-jump MCMC sampler (RJMCMC), for every coupling.
 
 A move proposes a change to the parents, the changepoints or a scale, and is accepted with
 probability min(1, posterior ratio × Hastings factor). An impossible move is a rejection. One more
@@ -22,6 +22,7 @@ from dynnetkit.dynamic._nhdbn.regression import (
     PARENTS,
     SEGMENTS,
     SEQUENTIAL,
+    Draws,
     Regression,
 )
 
@@ -29,6 +30,14 @@ STRETCH = 250  # moves whose states are averaged into one row of the tally
 # Cumulative chances of the kinds of move; the rest change a scale.
 _LEAP, _PARENT, _CHANGEPOINT = 0.2, 0.5, 0.88
 _IMPOSSIBLE = -np.inf
+
+
+class Target(NamedTuple):
+    """The distribution to sample from. A ``coolness`` below 1 flattens the likelihood."""
+
+    regression: Regression
+    log_prior: np.ndarray
+    coolness: float
 
 
 class Visited(NamedTuple):
@@ -55,18 +64,16 @@ class Record(NamedTuple):
 
 @kernel
 def run_chain(
-    regression: Regression,
-    log_prior: np.ndarray,
-    state: np.ndarray,
-    scales: np.ndarray,
+    target: Target,
+    position: Draws,
     visited: Visited,
-    coolness: float,
     record: Record,
-    columns: np.ndarray,
-    work: np.ndarray,
+    workspace: tuple[np.ndarray, np.ndarray],
     random: np.random.Generator,
 ) -> None:
-    """Move ``state`` and ``scales`` until ``record`` is full. ``coolness`` below 1 flattens."""
+    """Move ``position``, a single draw, until ``record`` is full."""
+    regression, log_prior, coolness = target
+    (state, scales), (columns, work) = position, workspace
     tally, log_odds = record.tally, regression.log_odds
     candidates, blocks = len(log_odds), len(regression.sums) - 1
     first_bound, moves = FIRST_PARENT + regression.fan_in, len(tally) * STRETCH

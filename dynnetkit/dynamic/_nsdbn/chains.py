@@ -29,7 +29,12 @@ from dynnetkit.dynamic._nsdbn.moves import (
     propose_first,
     propose_window,
 )
-from dynnetkit.dynamic._shared.convergence import LARGEST_R_HAT, diagnose
+from dynnetkit.dynamic._shared.convergence import (
+    Convergence,
+    Diagnosis,
+    Stopping,
+    diagnose,
+)
 
 _MOVES_BETWEEN_CHECKS = 200_000
 _IRRESISTIBLE = 1e6
@@ -52,15 +57,13 @@ class Switches(NamedTuple):
     gain: np.ndarray  # 1 if the edge appears and -1 if it goes
 
 
-class Run(NamedTuple):
-    """The kept draws of all chains, one chain after another, and their worst diagnostics."""
+class _Sampler(NamedTuple):
+    """What a chain samples from, and how it proposes moves."""
 
-    draws: Draws
-    moves: int
-    r_hat: float
-    effective_samples: float
-    error: float
-    converged: bool
+    data: Observations
+    prior: Prior
+    menu: np.ndarray
+    hints: Hints
 
 
 def draws_per_chain(edges: int) -> int:
@@ -73,14 +76,12 @@ def sample(
     prior: Prior,
     menu: tuple[int, ...],
     known_times: np.ndarray,
-    *,
-    chains: int,
-    tolerance: float,
-    max_moves: int,
+    stopping: Stopping,
     seed: int,
     executor: Executor | None,
-) -> Run:
-    """Run ever longer rounds until one passes; it and the one before are kept."""
+) -> tuple[Draws, Convergence]:
+    """Run ever longer rounds until they converge. The last two are kept, chain after chain."""
+    chains, max_moves = stopping.chains, stopping.max_moves
     edges, draws = len(data.source), draws_per_chain(len(data.source))
     room = (len(prior.of_count) - 1) * (len(prior.of_size) - 1) + 2
     changes = np.full((1, room), -1)
@@ -92,7 +93,7 @@ def sample(
         blocks = [(state, own.spawn(1)[0]) for state, own in zip(states, seeds, strict=True)]
         seen = switches(_join(states))
         hints = hints_from(seen.edge, seen.time, edges, len(data.first_row) - 1)
-        chain = partial(_continue, data, weights, np.array(allowed), hints, kept, thin)
+        chain = partial(_continue, _Sampler(data, weights, np.array(allowed), hints), kept, thin)
         return run_blocks(chain, blocks, f"Sampling {kept * thin:,} moves a chain", executor)
 
     length = max(min(max(100_000, 100 * edges), max_moves // 2), draws)
@@ -104,21 +105,23 @@ def sample(
         states = advance(eager, (moves.CREATE,), 1, 10_000 + 100 * room)
         states = advance(prior, menu, draws, length // draws)
     done, earlier = length, [Draws(*(part[:0] for part in state)) for state in states]
-    while True:
-        states = advance(prior, menu, draws, length // draws)
+    pooled = earlier[0]
+
+    def one_round(this_length: int) -> tuple[Diagnosis, int, int]:
+        nonlocal states, done, earlier, pooled, length
+        length, states = this_length, advance(prior, menu, draws, this_length // draws)
         done += length // draws * draws
         pooled = _join([part for pair in zip(earlier, states, strict=True) for part in pair])
-        earlier = [Draws(*(part[::2] for part in state)) for state in states]  # as far apart
+        # The next round is twice as long, so every second draw of this one is as far apart.
+        earlier = [Draws(*(part[::2] for part in state)) for state in states]
         watched = _watched(pooled, len(data.first_row) - 1)
-        r_hat, effective, error = diagnose(watched.reshape(chains, len(watched) // chains, -1))
-        worst = (
-            np.fmax.reduce(r_hat, initial=1.0),
-            np.fmin.reduce(effective, initial=len(watched)),
-        )
-        converged = bool(worst[0] <= LARGEST_R_HAT and error.max() <= tolerance)
-        if converged or done + length > max_moves:
-            return Run(pooled, done, *worst, error.max(), converged)
-        length = min(2 * length, max_moves - done)
+        return diagnose(watched.reshape(chains, len(watched) // chains, -1)), len(watched), done
+
+    def next_length(_: Convergence) -> int:
+        return 0 if done + length > max_moves else min(2 * length, max_moves - done)
+
+    convergence = stopping.run(one_round, length, next_length)
+    return pooled, convergence
 
 
 def switches(draws: Draws) -> Switches:
@@ -132,7 +135,7 @@ def switches(draws: Draws) -> Switches:
     return Switches(draw, time, edge, np.where(draws.first[draw, edge] == earlier % 2, 1, -1))
 
 
-def transitions(draws: Draws) -> tuple[np.ndarray, np.ndarray]:
+def transition_times(draws: Draws) -> tuple[np.ndarray, np.ndarray]:
     """The draw and the time of every transition."""
     time = draws.changes // draws.first.shape[1]
     draw, place = np.nonzero(np.diff(time, prepend=0) > 0)
@@ -143,7 +146,7 @@ def _watched(draws: Draws, times: int) -> np.ndarray:
     """What chains must agree on: each edge's share of the time, and the number of epochs."""
     share, changed = draws.first.astype(np.float32), switches(draws)
     np.add.at(share, (changed.draw, changed.edge), changed.gain * (1 - changed.time / times))
-    counts = np.bincount(transitions(draws)[0], minlength=len(share))
+    counts = np.bincount(transition_times(draws)[0], minlength=len(share))
     return np.hstack([share[:, share.var(axis=0) > 1e-3], counts[:, None] == np.unique(counts)])
 
 
@@ -152,10 +155,7 @@ def _join(parts: list[Draws]) -> Draws:
 
 
 def _continue(
-    data: Observations,
-    prior: Prior,
-    menu: np.ndarray,
-    hints: Hints,
+    sampler: _Sampler,
     draws: int,
     thin: int,
     block: tuple[Draws, np.random.SeedSequence],
@@ -167,16 +167,13 @@ def _continue(
     for span in spans(draws, max(_MOVES_BETWEEN_CHECKS // thin, 1)):
         check_cancelled()
         part = Draws(*(whole[span] for whole in kept))
-        _walk(data, prior, menu, hints, thin, first, changes, part, workspace(data), random)
+        _walk(sampler, thin, first, changes, part, workspace(sampler.data), random)
     return kept
 
 
 @kernel
 def _walk(
-    data: Observations,
-    prior: Prior,
-    menu: np.ndarray,
-    hints: Hints,
+    sampler: _Sampler,
     thin: int,
     first: np.ndarray,
     changes: np.ndarray,
@@ -185,6 +182,7 @@ def _walk(
     random: np.random.Generator,
 ) -> None:
     """Metropolis-Hastings, in place. A move rescores only the genes whose parents it changes."""
+    data, prior, menu, hints = sampler
     edges, times, genes = len(first), len(data.first_row) - 1, len(data.first_edge) - 1
     total = 0
     while changes[total] >= 0:

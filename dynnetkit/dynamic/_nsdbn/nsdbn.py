@@ -1,8 +1,7 @@
-"""The non-stationary dynamic Bayesian network: edges are gained and lost between epochs."""
+"""The non-stationary dynamic Bayesian network (nsDBN): edges are gained and lost between epochs."""
 
 from collections.abc import Hashable, Iterable
 from concurrent.futures import Executor
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,9 +9,17 @@ import xarray as xr
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.work import Seed, seed_of
-from dynnetkit.dynamic._edges import EDGE_IN_TIME, network_result, strong_edges
-from dynnetkit.dynamic._nsdbn import chains, moves
+from dynnetkit.dynamic._nsdbn import moves
 from dynnetkit.dynamic._nsdbn.bde_score import Observations, geometric_prior, observations
+from dynnetkit.dynamic._nsdbn.chains import (
+    Draws,
+    draws_per_chain,
+    sample,
+    switches,
+    transition_times,
+)
+from dynnetkit.dynamic._shared.convergence import Stopping
+from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME, network_result, strong_edges
 from dynnetkit.dynamic._shared.levels import MOST_LEVELS, natural_levels
 from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
 
@@ -41,43 +48,81 @@ def nsdbn(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find a directed network that gains and loses edges at transitions shared by all genes.
+    """Infer a network that gains and loses edges: a non-stationary DBN (nsDBN).
 
-    Genes are cut into levels. Within an epoch, a gene's level depends on its parents' levels one
-    step earlier, and the BDe score integrates out how (Robinson and Hartemink 2010). Give
-    ``transitions`` if their times are known, ``epochs`` if only the number is, or neither.
+    Time is cut into epochs, at transitions that all genes share. Genes are discretised into levels.
+    Within an epoch, a gene's level depends on its parents' levels one step earlier, and networks
+    are scored by BDe. Give ``transitions`` if their times are known, ``epochs`` if only their
+    number is, or neither.
 
     Parameters
     ----------
-    transitions
-        The first ``time`` of each new epoch, or the name of a coordinate of time, like "stage".
-    epoch_penalty, max_epochs
-        m epochs have a prior ∝ exp(−penalty · m) up to the maximum, at any times alike.
-    change_penalty, max_changes
-        Likewise for the number of edges, at least 1, that change at a transition.
-    edge_penalty
-        Minus the log prior odds of an edge in the first epoch. By default a gene expects about
-        one parent; 0 makes all first networks alike.
-    levels
-        Discrete data keep their levels, up to 4. Other data are cut at each gene's median.
-    equivalent_samples
-        The weight of BDe's pseudocounts, which intervals share by their length.
-    own_lag
-        Let a gene depend on its own last level, throughout or not at all, besides its ``fan_in``
-        parents. Without this, any two slow genes seem to regulate each other.
-    chains, tolerance, max_moves
-        Chains run until R-hat ≤ 1.05 and standard errors ≤ ``tolerance``, or for ``max_moves``.
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    transitions : list of float or str, optional
+        The first ``time`` of each new epoch, or the name of an annotation of time, such as "stage".
+    epochs : int, optional
+        The number of epochs.
+    epoch_penalty : float, default 1.0
+        The prior of m epochs is proportional to exp(−epoch_penalty × m).
+    change_penalty : float, default 1.0
+        The same, for the number of edges that change at a transition.
+    edge_penalty : float, optional
+        Minus the log prior odds of an edge in the first epoch. By default, a gene expects about one
+        parent.
+    max_epochs : int, default 20
+        The most epochs.
+    max_changes : int, default 10
+        The most edges that change at one transition.
+    fan_in : int, default 3
+        The most parents of one gene.
+    levels : int, optional
+        The number of levels, up to 4. By default, discrete data keep theirs, and other data are cut
+        at each gene's median.
+    equivalent_samples : float, default 10.0
+        The weight of BDe's pseudocounts.
+    own_lag : bool, default True
+        Whether a gene may also depend on its own last level. Without this, any two slow genes seem
+        to regulate each other.
+    series : {"aligned", "concatenate"}, default "aligned"
+        Whether the series share one clock, and so their changepoints, or run end to end.
+    regulators : list of str, optional
+        The genes that may be regulators, by id or symbol. By default, all.
+    chains : int, default 4
+        The number of Markov chains.
+    tolerance : float, default 0.02
+        Chains run until R-hat ≤ 1.05 and no probability has a standard error above this.
+    max_moves : int, optional
+        The most moves of each chain. By default it grows with the number of possible edges.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
     Returns
     -------
-    ``edge_score_at(time, regulator, target)``, the probability of an edge in the step into
-    ``time``; ``edge_score``, that it is ever there; ``changepoint_probability(time)``, that an
-    epoch starts; ``epoch_probability(epochs)``; ``r_hat``, ``effective_samples``,
-    ``sampling_error``, ``moves``, ``converged`` and the ``trace`` of the log posterior.
+    xarray.Dataset
+        The network through time.
 
+        - ``edge_score_at(time, regulator, target)``: the probability of an edge in the step into
+          each time.
+        - ``edge_score``, ``edge_sign``: the probability that it is ever there, and its sign.
+        - ``changepoint_probability(time)``: that an epoch starts.
+        - ``epoch_probability(epochs)``: the posterior of the number of epochs.
+        - ``r_hat``, ``effective_samples``, ``sampling_error``, ``moves``, ``converged``, ``trace``:
+          whether the chains converged.
+
+    References
+    ----------
+    Robinson JW, Hartemink AJ (2010). Learning non-stationary dynamic Bayesian networks. J Mach
+    Learn Res 11:3647–3680.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.rewiring(genes=5, times=600, epochs=2)
-    >>> int(dnk.dynamic.nsdbn(course).epoch_probability.idxmax())
+    >>> result = dnk.dynamic.nsdbn(course)
+    >>> int(result.epoch_probability.idxmax())
     2
     """
     check_number("epoch_penalty", epoch_penalty, 0, 1000)
@@ -87,8 +132,6 @@ def nsdbn(
     check_number("fan_in", fan_in, 1, 6, whole=True)
     check_number("equivalent_samples", equivalent_samples, 1e-3)
     check_choice("own_lag", own_lag, (True, False))
-    check_number("chains", chains, 2, 64, whole=True)
-    check_number("tolerance", tolerance, 1e-4, 1)
     design, seed = transitions_of(course, regulators=regulators, series=series), seed_of(rng)
     levels = natural_levels(design) if levels is None else levels
     check_number("levels", levels, 2, MOST_LEVELS, whole=True)
@@ -98,8 +141,9 @@ def nsdbn(
     pairs = len(design.regulators) * len(design.usable)
     max_moves = max(2_400_000, 1000 * pairs) if max_moves is None else max_moves
     check_number("max_moves", max_moves, 10_000, whole=True)
+    stopping = Stopping(chains, tolerance, max_moves)
     require_memory(
-        pairs * (24 * len(design.times) + 24 * chains * chains.draws_per_chain(pairs)),
+        pairs * (24 * len(design.times) + 24 * chains * draws_per_chain(pairs)),
         f"Following {pairs:,} possible edges through {len(design.times):,} times",
         "Use fewer genes, or name candidates with regulators=[...].",
     )
@@ -112,20 +156,21 @@ def nsdbn(
         "edge_penalty": edge_penalty,
     }
     prior = geometric_prior(data, epochs=most, changes=max_changes, **penalties)
-    limits: dict[str, Any] = {"chains": chains, "tolerance": tolerance, "max_moves": max_moves}
-    run = chains.sample(data, prior, menu, known, seed=seed, executor=executor, **limits)
+    histories, run = sample(data, prior, menu, known, stopping, seed, executor)
 
-    ever, through_time = _edge_probabilities(design, data, run.draws)
-    draw, time = chains.transitions(run.draws)
-    draws = len(run.draws.first)
+    ever, through_time = _edge_probabilities(design, data, histories)
+    draw, time = transition_times(histories)
+    draws = len(histories.first)
     by_count = (
         np.bincount(np.bincount(draw, minlength=draws), minlength=len(prior.of_count)) / draws
     )
-    trace = run.draws.log_posterior.reshape(chains, -1)
-    cautions = [
-        f"The chains have not converged after {run.moves:,} moves (R-hat {run.r_hat:.2f}, "
-        f"standard error {run.error:.3f}). Raise max_moves, or use fewer genes."
-    ] * (not run.converged)
+    trace = histories.log_posterior.reshape(chains, -1)
+    cautions = []
+    if not run.converged:
+        cautions.append(
+            f"The chains have not converged after {run.moves:,} moves (R-hat {run.r_hat:.2f}, "
+            f"standard error {run.sampling_error:.3f}). Raise max_moves, or use fewer genes."
+        )
     if menu == moves.UNKNOWN and 1 < max_epochs == len(by_count) and by_count[-1] > 0.1:
         cautions.append(f"The data may hold more than max_epochs={max_epochs} epochs. Raise it.")
     likeliest = count(int(by_count.argmax()) + 1, "epoch")
@@ -147,18 +192,16 @@ def nsdbn(
             "own_lag": own_lag,
             "series": series,
             "regulators": None if regulators is None else design.regulator_ids,
-            **limits,
+            "chains": chains,
+            "tolerance": tolerance,
+            "max_moves": max_moves,
         },
         variables={
             "edge_score_at": (EDGE_IN_TIME, through_time),
             "changepoint_probability": ("time", np.bincount(time, None, len(design.times)) / draws),
             "epochs": np.arange(1, len(by_count) + 1),
             "epoch_probability": ("epochs", by_count),
-            "r_hat": run.r_hat,
-            "effective_samples": run.effective_samples,
-            "sampling_error": run.error,
-            "moves": run.moves,
-            "converged": run.converged,
+            **run._asdict(),
             "trace": (("chain", "draw"), trace[:, :: trace.shape[1] // _TRACE_POINTS]),
         },
         finding=f"{likeliest} ({how_sure}). {strong_edges(design, ever)}",
@@ -207,10 +250,10 @@ def _setting(
 
 
 def _edge_probabilities(
-    design: Transitions, data: Observations, draws: chains.Draws
+    design: Transitions, data: Observations, draws: Draws
 ) -> tuple[np.ndarray, np.ndarray]:
     """That an edge is ever there, and that it is there at each time."""
-    changed = chains.switches(draws)
+    changed = switches(draws)
     ever = draws.first.copy()
     ever[changed.draw, changed.edge] = True
     steps = np.zeros((len(design.times), len(data.source)), np.int32)

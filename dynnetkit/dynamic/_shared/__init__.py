@@ -1,1 +1,1 @@
-"""TODO."""
+"""What several dynamic models share."""

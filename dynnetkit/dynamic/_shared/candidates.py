@@ -1,4 +1,4 @@
-"""Turn what is known about edges, as a graph or a table, into a matrix over the data's genes."""
+"""Candidate regulators: prior knowledge about edges, and screening when there are too many."""
 
 from typing import TypeAlias
 
@@ -110,7 +110,9 @@ def most_candidates(design: Transitions) -> int:
 def screening_cautions(design: Transitions) -> list[str]:
     """Say so if candidates are screened."""
     regulators = int(design.usable[design.regulators].sum())
+    if most_candidates(design) >= regulators - 1:
+        return []
     return [
         f"Of {regulators:,} candidate regulators, only the {KEPT} that best predict each target "
         "were searched; the others score 0. Name candidates with regulators=[...] to avoid this."
-    ] * (most_candidates(design) < regulators - 1)
+    ]

@@ -1,8 +1,12 @@
-"""Whether Markov chains agree, and how much their draws are worth, by batch means."""
+"""Run Markov chains until they converge: R-hat, effective sample size and the stopping rule."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+
+from dynnetkit.core.errors import check_number
 
 BATCHES = 16
 LARGEST_R_HAT = 1.05
@@ -16,6 +20,56 @@ class Diagnosis(NamedTuple):
     r_hat: np.ndarray  # near 1 if every half of every chain has the same mean
     effective_samples: np.ndarray  # as many independent draws would be as precise
     error: np.ndarray  # the standard error of the overall mean; never NaN
+
+
+class Convergence(NamedTuple):
+    """The worst diagnostics of a run so far, under the names that results give them."""
+
+    r_hat: float
+    effective_samples: float
+    sampling_error: float
+    moves: int
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """When chains have run long enough."""
+
+    chains: int
+    tolerance: float  # the largest standard error of a probability
+    max_moves: int
+    largest_r_hat: float = LARGEST_R_HAT
+
+    def __post_init__(self) -> None:
+        check_number("chains", self.chains, 2, 64, whole=True)
+        check_number("tolerance", self.tolerance, 1e-4, 1)
+        check_number("max_moves", self.max_moves, 1, whole=True)
+
+    def shortfall(self, r_hat: float, error: float) -> float:
+        """How many times longer the chains must run; at most 1 once they have converged."""
+        # The squared error and the excess of R-hat both fall in proportion to the length.
+        return max((error / self.tolerance) ** 2, (r_hat - 1) / (self.largest_r_hat - 1))
+
+    def run(
+        self,
+        advance: Callable[[int], tuple[Diagnosis, int, int]],
+        length: int,
+        next_length: Callable[[Convergence], int],
+    ) -> Convergence:
+        """Add rounds until the chains converge, or until ``next_length`` gives 0.
+
+        ``advance(length)`` runs one round, and returns the diagnosis, the number of draws behind
+        it and the moves made so far.
+        """
+        while True:
+            diagnosis, draws, moves = advance(length)
+            r_hat, error = np.fmax.reduce(diagnosis.r_hat, initial=1.0), diagnosis.error.max()
+            effective = np.fmin.reduce(diagnosis.effective_samples, initial=draws)
+            converged = bool(self.shortfall(r_hat, error) <= 1)
+            reached = Convergence(r_hat, effective, error, moves, converged)
+            if converged or not (length := next_length(reached)):
+                return reached
 
 
 def diagnose(draws: np.ndarray) -> Diagnosis:

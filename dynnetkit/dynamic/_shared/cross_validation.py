@@ -65,13 +65,14 @@ def choose(
 def account(
     given: Mapping[str, float | None], used: Sequence[float], smoothings: Sequence[float]
 ) -> str:
-    """A sentence on what ``choose`` filled in, from the sparsity and smoothing by name."""
+    """For the finding: which of the ``given`` sparsity and smoothing ``choose`` filled in."""
     chosen = [f"{name} {x:.3g}" for name, x in zip(given, used, strict=True) if given[name] is None]
     if not chosen:
         return ""
-    is_smoothest = [*given.values()][1] is None and used[1] == smoothings[-1]
-    verdict = ", the most that it tries: no change is established" * is_smoothest
-    return f" Cross-validation chose {' and '.join(chosen)}{verdict}."
+    sentence = f" Cross-validation chose {' and '.join(chosen)}."
+    if [*given.values()][1] is None and used[1] == smoothings[-1]:
+        sentence += " The data are best explained by one network that does not change."
+    return sentence
 
 
 def _exceeds(differences: np.ndarray, errors: float) -> bool:

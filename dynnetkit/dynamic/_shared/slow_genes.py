@@ -3,8 +3,8 @@
 Two unrelated genes that drift slowly agree or disagree for long stretches. If genes are slow,
 two things guard against that. Cross-validation holds out whole runs of observations, since a
 single one is predicted by its neighbours whatever the network. And the model is fitted again to
-surrogates: each gene's own values in the order of a wave with its spectrum and random phases,
-which is as slow as the gene and linked to nothing.
+surrogate data: each gene's values, reordered by phase randomisation so that the gene is as slow as
+before but related to no other.
 """
 
 import math
@@ -47,7 +47,7 @@ class Drift:
         is_usable = self._persistence > _SLOW and runs.max() + 1 >= FOLDS
         return runs if is_usable else np.arange(len(runs))
 
-    def unlinked(self, fit: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:
+    def on_surrogates(self, fit: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:
         """Each edge's largest size in the ``fit`` of some surrogates; none for quick genes."""
         if self._persistence <= _SLOW:
             return []

@@ -1,4 +1,4 @@
-"""What the same-time models share: their design, and the form of their results."""
+"""What TESLA, KELLER and multitask share: they relate genes at the same time, without a lag."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
@@ -10,7 +10,7 @@ import xarray as xr
 from dynnetkit.core.data import check_timecourse, gene_names, is_paired
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.memory import require_memory
-from dynnetkit.dynamic._edges import EDGE_IN_TIME, network_result
+from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME, network_result
 from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
 
 FEWEST_OBSERVATIONS = 8
@@ -106,14 +106,17 @@ def snapshot_result(
 ) -> xr.Dataset:
     """Label undirected ``coefficient(time, regulator, target)``. An edge scores its best time.
 
-    ``unlinked`` is what ``Drift.unlinked`` gave.
+    ``unlinked`` is what ``Drift.on_surrogates`` gave.
     """
     by_chance = [each[_strong_pairs(design, each)] for each in map(strength_score, unlinked)]
     most = max(map(len, by_chance), default=0)
-    trends = (
-        "Genes change slowly, so an edge may only mean that two of them share a trend. Unlinked "
-        f"genes as slow as these give up to {count(most, 'edge')}."
-    )
+    cautions = list(cautions)
+    if most:
+        cautions.insert(
+            0,
+            "Genes change slowly, so an edge may only mean that two of them share a trend. "
+            f"Unrelated genes as slow as these give up to {count(most, 'edge')}.",
+        )
     scores = strength_score(coefficient)
     best = scores.max(axis=0)
     sign = np.take_along_axis(coefficient, scores.argmax(axis=0)[None], 0)[0]
@@ -130,8 +133,8 @@ def snapshot_result(
             **variables,
         },
         directed=False,
-        finding=_finding(design, scores, by_chance, over) + tuning * bool(best.any()),
-        cautions=[*[trends] * (most > 0), *cautions],
+        finding=_finding(design, scores, by_chance, over) + (tuning if best.any() else ""),
+        cautions=cautions,
     )
 
 
@@ -157,7 +160,7 @@ def _finding(
         strong = f"{count(len(rows), 'edge')} stronger than shared trends explain"
     passing = (scores[:, rows, columns] == 0).any(axis=0).sum()
     lead, names = best[rows, columns].argmax(), gene_names(design.course)
-    return (
-        f"{strong}, led by {names[design.regulators[rows[lead]]]} – {names[columns[lead]]}; "
-        f"{passing:,} absent from some {over}s."
-    )
+    finding = f"{strong}, led by {names[design.regulators[rows[lead]]]} – {names[columns[lead]]}."
+    if passing:
+        finding += f" Absent in some {over}s: {passing:,}."
+    return finding

@@ -1,4 +1,4 @@
-"""The lagged design: a time course as transitions, on which every dynamic model is fitted."""
+"""A time course as transitions from one time to the next, to which dynamic models are fitted."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.data import check_timecourse, gene_names, is_paired
+from dynnetkit.core.data import arm_means, check_timecourse, gene_names, is_paired
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.matching import match_genes
-from dynnetkit.core.stats.scaling import gene_moments
+from dynnetkit.core.stats.scaling import mean_and_sd, scaled
 
 SERIES = ("aligned", "concatenate")
 FEWEST_TRANSITIONS = 3
@@ -61,7 +61,7 @@ def transitions_of(
     ``"concatenate"`` starts each where the one before ends.
 
     >>> import dynnetkit as dnk
-    >>> lagged_design(dnk.simulate.raf()[0]).before.shape
+    >>> transitions_of(dnk.simulate.raf()[0]).before.shape
     (40, 11)
     """
     check_choice("series", series, SERIES)
@@ -69,7 +69,7 @@ def transitions_of(
     if course.sizes["gene"] < 2:
         raise InputError("A network needs at least 2 genes; the data have 1.")
     if not is_paired(course):
-        course = _time_means(course)
+        course = arm_means(course)
 
     # Points are in the order of sample, then time, so a transition joins neighbouring points.
     of_sample, of_time = np.nonzero(course.notnull().any("gene").values)
@@ -83,16 +83,16 @@ def transitions_of(
     points, clock = course.values[:, of_sample, of_time].T, course["time"].values[of_time]
     is_real = ~np.isnan(points)
     measured = is_real[ends] & is_real[ends - 1]
-    center, spread = np.nan_to_num(gene_moments(points.T))
-    varies = spread > 1e-10 * np.abs(center)
+    mean, sd = np.nan_to_num(mean_and_sd(points, axis=0))
+    varies = sd > 0
     usable = varies & (measured.sum(axis=0) >= FEWEST_TRANSITIONS)
     if usable.sum() < 2:
         raise InputError(
             f"A network needs 2 genes that vary and have {FEWEST_TRANSITIONS} measured "
             f"transitions; the data have {usable.sum()}."
         )
-    spread = np.where(usable, spread, np.inf)
-    filled = _interpolate((points - center) / spread, of_sample, clock)
+    sd = np.where(usable, sd, 0)
+    filled = _interpolate(scaled(points, mean, sd, axis=0), of_sample, clock)
 
     step = (clock[ends] - clock[ends - 1]).astype(float)
     offset = np.zeros(course.sizes["sample"], clock.dtype)
@@ -106,7 +106,7 @@ def transitions_of(
     cautions += _gene_cautions(gene_names(course), varies, usable, is_real)
     cautions += _time_cautions(step, int(usable[chosen].sum()), assumes_even_steps)
     return Transitions(
-        course=course.copy(data=(course.values - center[:, None, None]) / spread[:, None, None]),
+        course=course.copy(data=scaled(course.values, mean[:, None], sd[:, None])),
         before=filled[ends - 1],
         after=filled[ends],
         measured=measured & usable,
@@ -119,18 +119,6 @@ def transitions_of(
         usable=usable,
         cautions=tuple(cautions),
     )
-
-
-def _time_means(course: xr.DataArray) -> xr.DataArray:
-    """One series per group. Sorting first makes even the rounding ignore replicates' order."""
-    has_groups = "group" in course.coords and course["group"].dims == ("sample",)
-    groups = course["group"].values.astype(str) if has_groups else ["mean"] * course.shape[1]
-    names, member = np.unique(groups, return_inverse=True)
-    by_time = course.values.swapaxes(1, 2)
-    means = [gene_moments(np.sort(by_time[..., member == i]))[0] for i in range(len(names))]
-    kept = {name: coord for name, coord in course.coords.items() if "sample" not in coord.dims}
-    coords = kept | {"sample": names}
-    return xr.DataArray(np.stack(means, axis=1), coords, course.dims, attrs=course.attrs)
 
 
 def _interpolate(points: np.ndarray, of_sample: np.ndarray, clock: np.ndarray) -> np.ndarray:
@@ -157,8 +145,9 @@ def _regulators(
     chosen = np.unique(np.concatenate(list(found.values())))
     if not usable[chosen].any():
         raise InputError(f"None of the regulators varies in the data: {some(found)}.")
-    unknown = [name for name in names if name not in found]
-    return chosen, [f"These regulators are not in the data: {some(unknown)}."] * bool(unknown)
+    if unknown := [name for name in names if name not in found]:
+        return chosen, [f"These regulators are not in the data: {some(unknown)}."]
+    return chosen, []
 
 
 def _gene_cautions(

@@ -9,6 +9,7 @@ the distance to the minimum. With a single time this is the lasso.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,17 @@ from dynnetkit.core.compiled import kernel
 _MOST_STEPS = 500
 _MOST_SWEEPS = 40
 _NEWCOMERS = 5
+
+
+class _Problem(NamedTuple):
+    """One weighted regression. ``solve_each`` explains the fields."""
+
+    x: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    first_row: np.ndarray
+    sparsity: float
+    fusion: float
 
 
 @kernel
@@ -55,10 +67,8 @@ def solve_each(
             if gap <= tolerance or step == _MOST_STEPS:
                 break
             chosen = _working_set(is_active, pull)
-            value = _newton_step(
-                x, y, weight, first_row, sparsity, fusion, chosen, slope, curvature, theta, margin,
-                value,
-            )  # fmt: skip
+            problem = _Problem(x, y, weight, first_row, sparsity, fusion)
+            value = _newton_step(problem, chosen, slope, curvature, theta, margin, value)
             for j in chosen:
                 is_active[j] = _penalty(theta[j], 1.0, 0.0) > 0
         for j in range(len(x)):
@@ -153,12 +163,7 @@ def _working_set(is_active: np.ndarray, pull: np.ndarray) -> np.ndarray:
 
 @kernel
 def _newton_step(
-    x: np.ndarray,
-    y: np.ndarray,
-    weight: np.ndarray,
-    first_row: np.ndarray,
-    sparsity: float,
-    fusion: float,
+    problem: _Problem,
     chosen: np.ndarray,
     slope: np.ndarray,
     curvature: np.ndarray,
@@ -167,6 +172,7 @@ def _newton_step(
     value: float,
 ) -> float:
     """Descend the quadratic model one predictor's path at a time, then step back if need be."""
+    x, y, weight, first_row, sparsity, fusion = problem
     times, stiffness = theta.shape[1], 1e-12
     for t in range(times):  # x² ≤ 1, so one bound serves every predictor
         stiffness = max(stiffness, curvature[first_row[t] : first_row[t + 1]].sum())

@@ -45,22 +45,46 @@ def tesla(
     regulators: Iterable[Hashable] | None = None,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find an undirected network that changes in jumps (Ahmed and Xing 2009).
+    """Infer an undirected network that changes in jumps, by TESLA.
 
-    Genes are +1 above their median and −1 below. Each gene y is regressed on the others, x, at
-    the same time, with coefficients θₜ for every time t that minimise
+    Each gene is +1 above its median and −1 below. Each gene y is regressed on the others, x, at the
+    same time. The coefficients θₜ of all times t minimise::
 
-        Σₜ mean log(1 + exp(−2 y θₜ · x)) + sparsity Σₜ |θₜ|₁ + fusion Σₜ |θₜ − θₜ₋₁|₁.
+        Σₜ mean log(1 + exp(−2 y θₜ · x)) + sparsity Σₜ |θₜ|₁ + fusion Σₜ |θₜ − θₜ₋₁|₁
 
-    ``fusion=0`` gives separate networks and a large one a single network. Penalties left at
-    ``None`` are chosen by cross-validation; ``dnk.parameters(result)`` tells them.
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    sparsity : float, optional
+        The lasso penalty; higher gives fewer edges. By default it is cross-validated.
+    fusion : float, optional
+        The penalty on changes. 0 gives separate networks, and a large value one network. By default
+        it is cross-validated.
+    regulators : list of str, optional
+        The genes that may be regulators, by id or symbol. By default, all.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
     Returns
     -------
-    ``coefficient(time, regulator, target)``, the mean of the θ from an edge's two ends;
-    ``edge_score_at``, its size as |θ| / (|θ| + 0.1), which is not a probability; ``edge_score``,
-    the largest over time; and by target the ``objective``, ``duality_gap`` and ``converged``.
+    xarray.Dataset
+        The network through time. ``dnk.parameters(result)`` gives the penalties that were chosen.
 
+        - ``coefficient(time, regulator, target)``: the mean of the θ from an edge's two ends.
+        - ``edge_score_at(time, regulator, target)``: its size as |θ| / (|θ| + 0.1). This is not a
+          probability.
+        - ``edge_score``, ``edge_sign``: the largest score over time, and the sign then.
+        - ``objective(target)``, ``duality_gap(target)``, ``converged(target)``: how well each
+          regression was solved.
+
+    References
+    ----------
+    Ahmed A, Xing EP (2009). Recovering time-varying networks of dependencies in social and
+    biological studies. PNAS 106:11878–11883.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.rewiring(lagged=False, times=12, series=30, epochs=2)
     >>> bool(dnk.dynamic.score(dnk.dynamic.tesla(course), truth).auroc > 0.9)
@@ -83,16 +107,41 @@ def keller(
     regulators: Iterable[Hashable] | None = None,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find an undirected network that changes smoothly (Song, Kolar and Xing 2009).
+    """Infer an undirected network that changes smoothly, by KELLER.
 
-    As in ``tesla``, each gene y of ±1 is regressed on the others, x. The coefficients at time t
-    lean on the observations i near t: they minimise
+    Each gene is +1 above its median and −1 below. Each gene y is regressed on the others, x, at the
+    same time. The coefficients θ at time t give most weight to the observations i near t, and
+    minimise::
 
-        Σᵢ wᵢ log(1 + exp(−2 yᵢ θ · xᵢ)) + sparsity |θ|₁,   wᵢ ∝ exp(−(tᵢ − t)² / bandwidth²),
+        Σᵢ wᵢ log(1 + exp(−2 yᵢ θ · xᵢ)) + sparsity |θ|₁,   wᵢ ∝ exp(−(tᵢ − t)² / bandwidth²)
 
-    with weights that sum to 1, and ``bandwidth`` as a share of the whole span of time. Options
-    left at ``None`` are chosen by cross-validation. The result is like that of ``tesla``.
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    sparsity : float, optional
+        The lasso penalty; higher gives fewer edges. By default it is cross-validated.
+    bandwidth : float, optional
+        The width of the kernel, as a share of the whole span of time. By default it is
+        cross-validated.
+    regulators : list of str, optional
+        The genes that may be regulators, by id or symbol. By default, all.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
+    Returns
+    -------
+    xarray.Dataset
+        As in ``tesla``: ``coefficient``, ``edge_score_at``, ``edge_score``, ``edge_sign``,
+        ``objective``, ``duality_gap`` and ``converged``.
+
+    References
+    ----------
+    Song L, Kolar M, Xing EP (2009). KELLER: estimating time-varying interactions between genes.
+    Bioinformatics 25:i128–i136.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.rewiring(lagged=False, times=12, series=30, epochs=2)
     >>> bool(dnk.dynamic.score(dnk.dynamic.keller(course), truth).auroc > 0.9)
@@ -149,7 +198,7 @@ def _fit(
     weighting = model(clock, design.times.astype(float), smoothing)
     networks = partial(_networks, design, weighting, sparsity, executor)
     theta, objective, gap = networks(states)
-    unlinked = drift.unlinked(lambda surrogate: networks(surrogate.T.copy())[0])
+    unlinked = drift.on_surrogates(lambda surrogate: networks(surrogate.T.copy())[0])
 
     is_subset = len(design.regulators) < genes
     return snapshots.snapshot_result(

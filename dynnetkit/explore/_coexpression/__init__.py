@@ -1,1 +1,1 @@
-"""TODO."""
+"""The co-expression explorer."""

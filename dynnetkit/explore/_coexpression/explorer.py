@@ -1,19 +1,18 @@
 """The co-expression explorer's controls, views and the links between them."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import param
 import xarray as xr
 
 from dynnetkit import plot, simulate
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
-from dynnetkit.coexpression._wgcna.adjacency import NETWORKS
 from dynnetkit.coexpression._wgcna.linkage import leaf_order
-from dynnetkit.coexpression._wgcna.options import ModuleOptions
+from dynnetkit.coexpression._wgcna.options import NETWORKS
 from dynnetkit.core.data import check_expression, find_gene
 from dynnetkit.core.errors import count
 from dynnetkit.core.matching import GeneSets
@@ -21,18 +20,20 @@ from dynnetkit.core.results import cautions, parameters
 from dynnetkit.core.stats.correlation import METHODS
 from dynnetkit.core.traits import trait_names
 from dynnetkit.explore._coexpression.stages import POWERS, FollowUpStages, ModuleStages, existing
-from dynnetkit.explore._coexpression.tabs import later_tabs
+from dynnetkit.explore._coexpression.tabs import choose_module_at, find_clicked_gene, follow_up_tabs
 from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.calls import Call, option
 from dynnetkit.explore._engine.explorer import Explorer, Tab
 from dynnetkit.explore._engine.stages import Settings
 from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
 from dynnetkit.explore._enrichment_tab import enrichment_tab
 from dynnetkit.explore._widgets.controls import Menu, control, heading
-from dynnetkit.explore._widgets.text import call_code, caption, markup, summary, text_pane
+from dynnetkit.explore._widgets.text import caption, markup, summary, text_pane
 from dynnetkit.plot._dendrogram import overlap_blocks
 
 # The correlations, and the overlaps of the present power and its two neighbours.
 _MATRICES_KEPT = 4
+_option = partial(option, "coexpression.modules")
 
 
 def coexpression(
@@ -43,11 +44,30 @@ def coexpression(
 ) -> "ModuleExplorer":
     """Explore co-expression modules, with the soft-threshold power on a slider.
 
-    ``other`` is a second data set, in which modules are compared and screened genes validated.
-    With ``gene_sets``, the chosen module is tested for enrichment.
-    ``settings`` are starting values for the controls: ``power`` (by default the suggested one),
-    ``network``, ``correlation``, ``deep_split``, ``min_size`` and ``merge_height``.
-    ``explorer.result`` is the result of ``dnk.coexpression.modules`` that is on screen.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    other : xarray.DataArray, optional
+        A second data set, in which modules are compared and screened genes are validated.
+    gene_sets : dict, optional
+        Gene sets in which the chosen genes are tested for enrichment.
+    **settings
+        Starting values of the controls: ``power`` (by default the suggested one), ``network``,
+        ``correlation``, ``deep_split``, ``min_size`` and ``merge_height``.
+
+    Returns
+    -------
+    Explorer
+        It shows as a notebook cell's last line. Its ``result`` is that of
+        ``dnk.coexpression.modules`` for the present settings.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.explore.coexpression(expr, power=4).result.sizes["module"]
+    3
     """
     return ModuleExplorer(expr, other=other, gene_sets=gene_sets, **settings)
 
@@ -61,22 +81,16 @@ class ModuleExplorer(Explorer):
     power = param.Integer(
         6, bounds=(POWERS[0], POWERS[-1]), doc="Higher powers mute weak correlations."
     )
-    network = param.Selector(objects=list(NETWORKS), doc="Unsigned links opposite genes too.")
-    correlation = param.Selector(objects=list(METHODS), doc="Spearman and bicor resist outliers.")
-    deep_split = param.Integer(
-        ModuleOptions.deep_split, bounds=(0, 4), doc="Higher values give more, smaller modules."
+    network = _option("network", "Unsigned also links opposite genes.", objects=list(NETWORKS))
+    correlation = _option(
+        "correlation", "Spearman and bicor resist outliers.", objects=list(METHODS)
     )
-    min_size = param.Integer(
-        ModuleOptions.min_size,
-        bounds=(3, 200),
-        label="Minimum size",
-        doc="The fewest genes in a module.",
+    deep_split = _option("deep_split", "Higher values give more, smaller modules.", bounds=(0, 4))
+    min_size = _option(
+        "min_size", "The fewest genes in a module.", bounds=(3, 200), label="Minimum size"
     )
-    merge_height = param.Number(
-        ModuleOptions.merge_height,
-        bounds=(0, 1),
-        step=0.01,
-        doc="Modules merge above r = 1 − height.",
+    merge_height = _option(
+        "merge_height", "Modules merge above r = 1 − height.", bounds=(0, 1), step=0.01
     )
     module = param.Integer(1, bounds=(1, None), doc="Or click the tree or the trait heatmap.")
     edge_threshold = param.Number(
@@ -132,7 +146,7 @@ class ModuleExplorer(Explorer):
                 self._traits_tab(),
                 self._genes_tab(),
                 enrichment_tab(self.study.selection, gene_sets, expr),
-                *later_tabs(self),
+                *follow_up_tabs(self, stages, self.study),
             ],
         )
         self.tab_bar.sx = {"& .MuiTab-root": {"minWidth": 0, "px": 1.4}}  # ten must fit in a row
@@ -154,9 +168,10 @@ class ModuleExplorer(Explorer):
             yield from ({"power": p} for p in (self.power + 1, self.power - 1) if p in POWERS)
         yield from ({"deep_split": split} for split in range(5) if split != self.deep_split)
 
-    def code(self) -> str:
-        names = ("power", "network", "correlation", "min_size", "deep_split", "merge_height")
-        return call_code("coexpression.modules", ["expr"], {n: getattr(self, n) for n in names})
+    def calls(self) -> dict[str, Call]:
+        return {
+            "result": Call.from_settings("coexpression.modules", {"expr": self.expr}, self.settings)
+        }
 
     def _network_tab(self) -> Tab:
         stages = self.analysis
@@ -223,7 +238,7 @@ class ModuleExplorer(Explorer):
             "Module genes",
             lambda table: table,
             stages.genes,
-            on_click=self.click_gene,
+            on_click=partial(find_clicked_gene, self),
         )
         return Tab("Module genes", [[heatmap, table]])
 
@@ -253,15 +268,6 @@ class ModuleExplorer(Explorer):
         kme = gene["kme"].sel(module=label).item()
         return markup("note", f"{query} is in {gene['color'].item()}, with kME {kme:.2f}.")
 
-    def click_gene(self, row: pd.Series) -> None:
-        """Search for the gene in a table's row."""
-        self.gene = str(row["Gene"])
-
-    def tap_bar(self, x: float, y: float) -> None:
-        """Choose the module whose bar stands at ``x``."""
-        if 1 + round(x) in self._menu.options.values():
-            self.module = 1 + round(x)
-
     def _tap_power(self, x: float, y: float) -> None:
         self.power = int(np.clip(round(x), POWERS[0], POWERS[-1]))
 
@@ -271,7 +277,7 @@ class ModuleExplorer(Explorer):
         self.module = int(label) or self.module
 
     def _tap_traits(self, x: float, y: float) -> None:
-        self.tap_bar(-y, x)
+        choose_module_at(self, self.analysis, -y, x)
 
 
 def _headline(scan: xr.Dataset, result: xr.Dataset, traits: xr.Dataset | None) -> str:

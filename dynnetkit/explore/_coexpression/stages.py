@@ -107,7 +107,10 @@ def _traits(result: xr.Dataset) -> xr.Dataset | None:
 
 
 class FollowUpStages:
-    """A stage gives ``None`` where it needs a module or a trait and there is none."""
+    """The analyses that follow from the modules. Each runs only once its tab is opened.
+
+    A stage gives ``None`` if it needs a module or a trait and there is none.
+    """
 
     def __init__(
         self,
@@ -211,6 +214,7 @@ def _overlap(result: xr.Dataset, other: xr.DataArray) -> xr.Dataset:
 
 
 def _consensus(result: xr.Dataset, expr: xr.DataArray, other: xr.DataArray) -> xr.Dataset:
-    names = ("power", "network", "correlation", "min_size", "deep_split", "merge_height")
-    options = {name: parameters(result)[name] for name in names}
+    options = {
+        name: v for name, v in parameters(result).items() if name not in ("overlap", "min_kme")
+    }
     return co.consensus_modules({"the first": expr, "the second": other}, **options)

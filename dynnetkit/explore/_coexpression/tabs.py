@@ -2,36 +2,30 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from dynnetkit import plot
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
+from dynnetkit.core.data import gene_names
+from dynnetkit.core.results import parameters, quietly
 from dynnetkit.core.traits import trait_names
-from dynnetkit.explore._engine.explorer import LateTab, Rows, Tab
+from dynnetkit.explore._coexpression.stages import FollowUpStages, ModuleStages, existing
+from dynnetkit.explore._engine.explorer import Explorer, LateTab, Rows, Tab
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
 from dynnetkit.explore._widgets.controls import IN_A_TAB, Menu, control
 from dynnetkit.explore._widgets.text import headline, markup, text_pane
-from dynnetkit.plot._coexpression.marks import blank
-from dynnetkit.plot._style import Figure
-
-if TYPE_CHECKING:
-    from dynnetkit.explore._coexpression.explorer import ModuleExplorer
-import numpy as np
-import pandas as pd
-
-from dynnetkit.core.data import gene_names
-from dynnetkit.core.results import parameters, quietly
-from dynnetkit.explore._coexpression.stages import existing
-from dynnetkit.plot._coexpression.marks import NO_MODULE, gene_points
-from dynnetkit.plot._style import styled
+from dynnetkit.plot._coexpression.marks import NO_MODULE, blank, gene_points
+from dynnetkit.plot._style import Figure, styled
 
 _NEEDS_TRAITS = "Give a sample sheet (on the Data page, or as samples=) to bring in traits."
 
 
-def later_tabs(explorer: "ModuleExplorer") -> list[Tab]:
+def follow_up_tabs(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> list[Tab]:
     """These tabs, each built when it is first needed."""
     builders = {
         "Significance": _significance,
@@ -40,17 +34,36 @@ def later_tabs(explorer: "ModuleExplorer") -> list[Tab]:
         "Stability": _stability,
         "Compare": _comparison,
     }
-    return [LateTab(title, partial(build, explorer)) for title, build in builders.items()]
+    return [
+        LateTab(title, partial(build, explorer, stages, study)) for title, build in builders.items()
+    ]
 
 
-def _significance(explorer: "ModuleExplorer") -> Rows:
+def choose_module_at(explorer: Explorer, stages: ModuleStages, x: float, _: float) -> None:
+    """Choose the module whose bar was clicked. Module 1 stands at x = 0."""
+    result = explorer.values.known(stages.modules, explorer.settings)
+    if isinstance(result, xr.Dataset) and 1 + round(x) in result["module"]:
+        explorer.module = 1 + round(x)
+
+
+def find_clicked_gene(explorer: Explorer, row: pd.Series) -> None:
+    """Search for the gene in a table's row."""
+    explorer.gene = str(row["Gene"])
+
+
+def _significance(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> Rows:
     """How each module, and the chosen one's hubs and eigengene, relate to a trait."""
-    if not trait_names(explorer.expr):
+    if not trait_names(stages.expr):
         return _hint(_NEEDS_TRAITS)
-    study, modules = explorer.study, explorer.analysis.modules
+    modules = stages.modules
     table = study.significance
     first = [
-        _figure("Module significance", plot.module_significance, table, on_tap=explorer.tap_bar),
+        _figure(
+            "Module significance",
+            plot.module_significance,
+            table,
+            on_tap=partial(choose_module_at, explorer, stages),
+        ),
         _figure("Significance and connectivity", hub_significance, table, "module"),
         _figure("Eigengene and trait", eigengene, table, modules, "module"),
     ]
@@ -63,23 +76,25 @@ def _significance(explorer: "ModuleExplorer") -> Rows:
         for kind in ("soft", "hard")
     ]
     notes = _findings("Significance findings", table, study.robustness)
-    return [[*_trait_menu(explorer), notes], first, second]
+    return [[*_trait_menu(explorer, stages), notes], first, second]
 
 
-def _screening(explorer: "ModuleExplorer") -> Rows:
+def _screening(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> Rows:
     """The genes that each strategy would send to the bench, and how many validate."""
-    if not trait_names(explorer.expr):
+    if not trait_names(stages.expr):
         return _hint(_NEEDS_TRAITS)
-    screen = explorer.study.screen
+    screen = study.screen
     rates = _figure("Validation rates", plot.screening_rates, screen, share=0.7)
-    genes = TableView("Screened genes", screened, screen, on_click=explorer.click_gene)
+    genes = TableView(
+        "Screened genes", screened, screen, on_click=partial(find_clicked_gene, explorer)
+    )
     notes = _findings("Screening findings", screen)
-    return [[*_trait_menu(explorer), notes], [rates, genes]]
+    return [[*_trait_menu(explorer, stages), notes], [rates, genes]]
 
 
-def _topology(explorer: "ModuleExplorer") -> Rows:
+def _topology(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> Rows:
     """The unweighted network above, and the weighted one below."""
-    study, modules = explorer.study, explorer.analysis.modules
+    modules = stages.modules
 
     def of_scan(title: str, figure: Callable[..., Figure]) -> FigureView:
         return FigureView(
@@ -104,7 +119,7 @@ def _topology(explorer: "ModuleExplorer") -> Rows:
         FigureView(
             "Soft-threshold fit",
             lambda scan, power: plot.fit_indices(scan, power=power),
-            explorer.analysis.scan,
+            stages.scan,
             "power",
         ),
         coloured("Clustering coefficient", plot.clustering_by_connectivity, study.concepts),
@@ -116,30 +131,41 @@ def _topology(explorer: "ModuleExplorer") -> Rows:
     return [[slider, notes], hard, soft]
 
 
-def _stability(explorer: "ModuleExplorer") -> Rows:
+def _stability(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> Rows:
     """The modules at other powers, and in subsets of the samples."""
-    study, modules = explorer.study, explorer.analysis.modules
+    modules = stages.modules
     flow = FigureView("Modules across powers", plot.module_flow, study.flow, share=1.8)
     bars = FigureView(
-        "Module stability", plot.module_stability, study.stability, on_tap=explorer.tap_bar
+        "Module stability",
+        plot.module_stability,
+        study.stability,
+        on_tap=partial(choose_module_at, explorer, stages),
     )
     inputs = study.stability, modules, "module"
     points = FigureView("Gene stability", gene_stability, *inputs)
     table = TableView(
-        "Stable genes", stable_genes, *inputs, on_click=explorer.click_gene, page_size=5
+        "Stable genes",
+        stable_genes,
+        *inputs,
+        on_click=partial(find_clicked_gene, explorer),
+        page_size=5,
     )
     notes = _findings("Stability findings", study.flow, study.stability)
     return [[notes], [flow, bars], [points, table]]
 
 
-def _comparison(explorer: "ModuleExplorer") -> Rows:
+def _comparison(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> Rows:
     """The modules in a second data set."""
-    study = explorer.study
     if study.other is None:
         return _hint("Give a second table (on the Data page, or as other=) to compare with.")
     kept = study.preservation
     first = [
-        FigureView("Preservation", plot.module_preservation, kept, on_tap=explorer.tap_bar),
+        FigureView(
+            "Preservation",
+            plot.module_preservation,
+            kept,
+            on_tap=partial(choose_module_at, explorer, stages),
+        ),
         FigureView("Median rank", partial(plot.module_preservation, measure="median_rank"), kept),
         FigureView("Module overlap", plot.module_overlap, study.overlap, share=1.3),
     ]
@@ -168,7 +194,7 @@ def _figure(title: str, make: Callable[..., Figure], *inputs: Any, **options: An
     return FigureView(title, figure, *inputs, **options)
 
 
-def _trait_menu(explorer: "ModuleExplorer") -> list[Any]:
+def _trait_menu(explorer: Explorer, stages: ModuleStages) -> list[Any]:
     """The menu, and the view that fills it. It starts at the chosen module's closest trait."""
     menu = Menu(explorer.param["trait"])
     menu.__panel__().param.update(**IN_A_TAB)
@@ -180,7 +206,7 @@ def _trait_menu(explorer: "ModuleExplorer") -> list[Any]:
             explorer.trait = names[closest]
         menu.offer(dict(zip(names, names, strict=True)))
 
-    return [menu, View("Trait menu", fill, explorer.analysis.traits)]
+    return [menu, View("Trait menu", fill, stages.traits)]
 
 
 def _nearest_threshold(value: float) -> float:

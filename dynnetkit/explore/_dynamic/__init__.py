@@ -1,1 +1,1 @@
-"""TODO."""
+"""The explorer of dynamic networks."""

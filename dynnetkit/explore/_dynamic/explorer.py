@@ -12,18 +12,19 @@ import xarray as xr
 
 from dynnetkit import simulate
 from dynnetkit.core.data import check_timecourse
-from dynnetkit.dynamic._edges import edge_table, to_graph
 from dynnetkit.dynamic._shared.candidates import Edges
+from dynnetkit.dynamic._shared.edges import edge_table, to_graph
 from dynnetkit.dynamic._shared.transitions import transitions_of
 from dynnetkit.explore._dynamic import tabs
-from dynnetkit.explore._dynamic.models import MODELS, PRIORS, ModelSettings
+from dynnetkit.explore._dynamic.models import MODELS, PRIORS, ModelSettings, model_call
 from dynnetkit.explore._dynamic.stages import DynamicStages
 from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.explorer import Explorer, LateTab
 from dynnetkit.explore._engine.stages import Settings
 from dynnetkit.explore._engine.views import TextView, View
 from dynnetkit.explore._widgets.controls import Player, control, heading
-from dynnetkit.explore._widgets.text import call_code, caption, headline, markup
+from dynnetkit.explore._widgets.text import caption, headline, markup
 
 _PROMINENT = 2  # how many of a model's controls come before the others
 
@@ -31,10 +32,29 @@ _PROMINENT = 2  # how many of a model's controls come before the others
 def dynamic(course: xr.DataArray, truth: Edges | None = None, **settings: Any) -> "DynamicExplorer":
     """Explore a network through time, with the changepoint prior on a slider.
 
-    ``truth``, a known network, adds ROC curves. ``settings`` are starting values for the
-    controls: ``model`` (``"nhdbn"``, ``"dbn"`` and so on), its options such as
-    ``changepoint_prior``, ``coupling``, ``series`` and ``regulators``, and ``edge_threshold``,
-    ``time``, ``regulator`` and ``target``. ``explorer.result`` is the result that is on screen.
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    truth : networkx.Graph or table, optional
+        A known network, which adds ROC curves.
+    **settings
+        Starting values of the controls: ``model`` ("nhdbn", "dbn" and so on), its options such as
+        ``changepoint_prior``, ``coupling``, ``series`` and ``regulators``, and ``edge_threshold``,
+        ``time``, ``regulator`` and ``target``.
+
+    Returns
+    -------
+    Explorer
+        It shows as a notebook cell's last line. Its ``result`` is that of ``dnk.dynamic`` for the
+        present settings.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit()
+    >>> dnk.explore.dynamic(course, truth, model="dbn").result.method
+    'dynamic.dbn'
     """
     return DynamicExplorer(course, truth, **settings)
 
@@ -92,12 +112,12 @@ class DynamicExplorer(Explorer, ModelSettings):
                 TextView("Edge", _complaint, stages.result, "regulator", "target", margin=(0, 10)),
             ],
             tabs=[
-                tabs.network_tab(self),
-                tabs.edges_tab(self),
-                LateTab("Gained and lost", partial(tabs.changes, self)),
-                LateTab("Two models", partial(tabs.two_models, self)),
-                *(tabs.truth_tabs(self) if truth is not None else ()),
-                tabs.convergence_tab(self),
+                tabs.network_tab(self, stages, self.times),
+                tabs.edges_tab(self, stages),
+                LateTab("Gained and lost", partial(tabs.changes, self, stages, self.times)),
+                LateTab("Two models", partial(tabs.two_models, self, stages, self.times)),
+                *(tabs.truth_tabs(stages) if truth is not None else ()),
+                tabs.convergence_tab(stages),
             ],
         )
 
@@ -128,18 +148,13 @@ class DynamicExplorer(Explorer, ModelSettings):
             nearest = sorted(PRIORS, key=lambda prior: abs(PRIORS.index(prior) - here))
             yield from ({"changepoint_prior": p} for p in nearest if p != self.changepoint_prior)
 
-    def code(self) -> str:
-        options = MODELS[self.model].options(self.settings)
-        return call_code(f"dynamic.{self.model}", ["course"], options)
-
-    def nearest_time(self, time: float) -> float:
-        """The time on the slider that is nearest to ``time``."""
-        return min(self.times, key=lambda offered: abs(offered - time))
+    def calls(self) -> dict[str, Call]:
+        return {"result": model_call(self.model, self.course, self.settings)}
 
     def _offer_times(self, times: np.ndarray) -> None:
         if (listed := times.astype(float).tolist()) != self.times:
             self.times[:] = listed  # in place, for the views that are drawn ahead at each
-            self.time = self.nearest_time(self.time)
+            self.time = tabs.nearest(self.times, self.time)
             self._clock.offer({f"{time:.10g}": time for time in listed})
 
     def _list_times(self, result: xr.Dataset) -> None:

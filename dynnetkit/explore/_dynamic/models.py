@@ -4,16 +4,15 @@ To add a model, declare its controls in ``ModelSettings`` under the names of its
 options, and give it a line in ``MODELS``.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import param
 import xarray as xr
 
-from dynnetkit import dynamic
 from dynnetkit.dynamic._nhdbn.regression import COUPLINGS
 from dynnetkit.dynamic._shared.transitions import SERIES
+from dynnetkit.explore._engine.calls import Call, option
 from dynnetkit.explore._engine.stages import Settings
 
 PRIORS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4)
@@ -23,42 +22,42 @@ _AUTOMATIC = ("sparsity", "fusion", "bandwidth", "sharing", "penalty")
 
 @dataclass(frozen=True)
 class Model:
-    """``function(course, **options, executor=...)``, a network result, and its controls."""
+    """A model's name in the menu, and its controls, the most important first."""
 
     label: str
-    function: Callable[..., xr.Dataset]
     controls: tuple[str, ...]
 
-    def options(self, settings: Settings) -> dict[str, Any]:
-        """The function's options for these settings."""
-        options: dict[str, Any] = {
-            name: settings[name] for name in self.controls if name in settings
-        }
-        if "regulators" in options:
-            names = [name.strip() for name in options["regulators"].split(",")]
-            options["regulators"] = list(filter(None, names)) or None
-        return options | {name: None for name in _AUTOMATIC if options.get(name) == 0}
+
+def model_call(name: str, course: xr.DataArray, settings: Settings) -> Call:
+    """The call of ``dnk.dynamic.<name>`` that these settings stand for."""
+    options: dict[str, Any] = {
+        key: settings[key] for key in MODELS[name].controls if key in settings
+    }
+    if "regulators" in options:
+        names = [gene.strip() for gene in options["regulators"].split(",")]
+        options["regulators"] = list(filter(None, names)) or None
+    options |= {key: None for key in _AUTOMATIC if options.get(key) == 0}
+    return Call(f"dynamic.{name}", [("course", course)], options)
 
 
 MODELS = {
     "nhdbn": Model(
         "Changing strengths (nhdbn)",
-        dynamic.nhdbn,
         ("changepoint_prior", "coupling", "series", "own_lag", "min_segment", "regulators"),
     ),
-    "dbn": Model("Stationary (dbn)", dynamic.dbn, ("nonlinear", "stimuli", "hubs", "regulators")),
-    "nsdbn": Model(
-        "Epochs (nsdbn)", dynamic.nsdbn, ("epoch_penalty", "change_penalty", "series", "regulators")
-    ),
-    "tesla": Model("Jumps (tesla)", dynamic.tesla, ("sparsity", "fusion")),
-    "keller": Model("Drift (keller)", dynamic.keller, ("sparsity", "bandwidth")),
-    "multitask": Model("Contexts (multitask)", dynamic.multitask, ("sparsity", "sharing")),
-    "autoregression": Model(
-        "Autoregression", dynamic.autoregression, ("penalty", "lags", "regulators")
-    ),
-    "ode": Model("Differential equations (ode)", dynamic.ode, ("penalty", "regulators")),
+    "dbn": Model("Stationary (dbn)", ("nonlinear", "stimuli", "hubs", "regulators")),
+    "nsdbn": Model("Epochs (nsdbn)", ("epoch_penalty", "change_penalty", "series", "regulators")),
+    "tesla": Model("Jumps (tesla)", ("sparsity", "fusion")),
+    "keller": Model("Drift (keller)", ("sparsity", "bandwidth")),
+    "multitask": Model("Contexts (multitask)", ("sparsity", "sharing")),
+    "autoregression": Model("Autoregression", ("penalty", "lags", "regulators")),
+    "ode": Model("Differential equations (ode)", ("penalty", "regulators")),
 }
 CONTROLS = tuple(dict.fromkeys(name for model in MODELS.values() for name in model.controls))
+
+
+def _option(model: str, name: str, doc: str, **look: Any) -> param.Parameter:
+    return option(f"dynamic.{model}", name, doc, **look)
 
 
 class ModelSettings(param.Parameterized):
@@ -74,38 +73,44 @@ class ModelSettings(param.Parameterized):
         label="Second model",
         doc="It shares the first one's options.",
     )
-    epoch_penalty = param.Number(1.0, bounds=(0, 20), step=0.5, doc="Higher expects fewer epochs.")
-    change_penalty = param.Number(
-        1.0, bounds=(0, 10), step=0.5, doc="Higher expects fewer changes at once."
+    epoch_penalty = _option(
+        "nsdbn", "epoch_penalty", "Higher expects fewer epochs.", bounds=(0, 20), step=0.5
     )
-    sparsity = param.Number(
-        0.0, bounds=(0, 1), step=0.01, doc="Fewer edges; 0 lets the data choose."
+    change_penalty = _option(
+        "nsdbn", "change_penalty", "Higher expects fewer changes at once.", bounds=(0, 10), step=0.5
     )
-    fusion = param.Number(
-        0.0, bounds=(0, 20), step=0.05, doc="Fewer jumps; 0 lets the data choose."
+    sparsity = _option(
+        "tesla", "sparsity", "Fewer edges; 0 is automatic.", bounds=(0, 1), step=0.01
     )
-    bandwidth = param.Number(
-        0.0, bounds=(0, 1), step=0.01, doc="Slower drift; 0 lets the data choose."
+    fusion = _option("tesla", "fusion", "Fewer jumps; 0 is automatic.", bounds=(0, 20), step=0.05)
+    bandwidth = _option(
+        "keller", "bandwidth", "Slower drift; 0 is automatic.", bounds=(0, 1), step=0.01
     )
-    sharing = param.Number(
-        0.0, bounds=(0, 0.5), step=0.002, doc="More alike; 0 lets the data choose."
+    sharing = _option(
+        "multitask", "sharing", "More alike; 0 is automatic.", bounds=(0, 0.5), step=0.002
     )
-    penalty = param.Number(
-        0.0, bounds=(0, 10), step=0.1, doc="The z-score an edge needs; 0 is automatic."
+    penalty = _option(
+        "ode", "penalty", "The z-score an edge needs; 0 is automatic.", bounds=(0, 10), step=0.1
     )
-    lags = param.Integer(1, bounds=(1, 4), doc="How many steps back a regulator may act.")
-    changepoint_prior = param.Number(
-        0.02, bounds=(0, 0.5), doc="The chance of a changepoint at each time."
+    lags = _option(
+        "autoregression", "lags", "How many steps back a regulator may act.", bounds=(1, 4)
     )
-    coupling = param.Selector(
-        default="global", objects=list(COUPLINGS), doc="How segments share what they learn."
+    changepoint_prior = _option(
+        "nhdbn", "changepoint_prior", "The chance of a changepoint at each time.", bounds=(0, 0.5)
     )
-    series = param.Selector(objects=list(SERIES), doc="On one clock, or end to end.")
-    own_lag = param.Boolean(False, doc="A gene's last value helps predict its next.")
-    min_segment = param.Integer(
-        1, bounds=(1, 20), label="Shortest segment", doc="The fewest times between changepoints."
+    coupling = _option(
+        "nhdbn", "coupling", "How segments share what they learn.", objects=list(COUPLINGS)
     )
-    nonlinear = param.Boolean(True, doc="Responses may bend.")
-    stimuli = param.Boolean(True, doc="Unmeasured causes may push a gene in a series.")
-    hubs = param.Boolean(True, doc="A gene with many targets likely has more.")
+    series = _option("nhdbn", "series", "On one clock, or end to end.", objects=list(SERIES))
+    own_lag = _option("nhdbn", "own_lag", "A gene's last value helps predict its next.")
+    min_segment = _option(
+        "nhdbn",
+        "min_segment",
+        "The fewest times between changepoints.",
+        bounds=(1, 20),
+        label="Shortest segment",
+    )
+    nonlinear = _option("dbn", "nonlinear", "Responses may saturate.")
+    stimuli = _option("dbn", "stimuli", "Allow for stimuli that were not measured.")
+    hubs = _option("dbn", "hubs", "A gene with many targets likely has more.")
     regulators = param.String(doc="Candidates, with commas; empty means all.")

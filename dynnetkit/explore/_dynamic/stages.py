@@ -13,7 +13,7 @@ from dynnetkit.dynamic import score
 from dynnetkit.dynamic._nhdbn.nhdbn import Options, prepare
 from dynnetkit.dynamic._nhdbn.regression import COUPLINGS
 from dynnetkit.dynamic._shared.candidates import Edges
-from dynnetkit.explore._dynamic.models import CONTROLS, MODELS, PRIORS
+from dynnetkit.explore._dynamic.models import CONTROLS, MODELS, PRIORS, model_call
 from dynnetkit.explore._engine.stages import Failure, Settings, Stage, Values, keys_of
 from dynnetkit.plot import network_layout
 
@@ -58,15 +58,15 @@ class DynamicStages:
         settings = dict(zip(_FOR_ALL_PRIORS, values, strict=True))
         if settings["model"] != "nhdbn":
             return None
-        analysis = prepare(self.course, Options(**MODELS["nhdbn"].options(settings)))
-        return analysis, analysis.tabulate(self.executor())
+        model = prepare(self.course, Options(**model_call("nhdbn", self.course, settings).stated))
+        return model, model.tabulate(self.executor())
 
     def _result(self, shared: Any, name: str, *values: Hashable) -> xr.Dataset:
-        options = MODELS[name].options(dict(zip(CONTROLS, values, strict=True)))
+        call = model_call(name, self.course, dict(zip(CONTROLS, values, strict=True)))
         if shared is None:
-            return MODELS[name].function(self.course, **options, executor=self.executor())
-        analysis, tables = shared
-        return analysis.fit(float(options["changepoint_prior"]), tables, self.executor())
+            return call.run(self.executor())
+        model, tables = shared
+        return model.fit(float(call.options["changepoint_prior"]), tables, self.executor())
 
     def _scores(self, result: xr.Dataset) -> xr.Dataset | None:
         return None if self.truth is None else score(result, self.truth)

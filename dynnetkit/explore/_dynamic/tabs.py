@@ -1,7 +1,7 @@
 """The dynamic explorer's views, and what a click on each of them chooses."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,27 +10,25 @@ import xarray as xr
 from dynnetkit import plot
 from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError
-from dynnetkit.dynamic._edges import arrow, choose_edge, edge_table, genes_of
-from dynnetkit.explore._engine.explorer import Tab
-from dynnetkit.explore._engine.views import FigureView, TableView, in_words
-from dynnetkit.plot._dynamic.changepoints import lanes
-from dynnetkit.plot._layout import node_at
-
-if TYPE_CHECKING:
-    from dynnetkit.explore._dynamic.explorer import DynamicExplorer
-from typing import TYPE_CHECKING
-
 from dynnetkit.core.results import cautions
 from dynnetkit.dynamic import edge_changes
-from dynnetkit.explore._engine.explorer import Rows
-from dynnetkit.explore._engine.views import TextView
+from dynnetkit.dynamic._shared.edges import arrow, choose_edge, edge_table, genes_of
+from dynnetkit.explore._dynamic.stages import DynamicStages
+from dynnetkit.explore._engine.explorer import Explorer, Rows, Tab
+from dynnetkit.explore._engine.views import FigureView, TableView, TextView, in_words
 from dynnetkit.explore._widgets.controls import IN_A_TAB, control
 from dynnetkit.explore._widgets.text import markup, summary
-from dynnetkit.plot._layout import Layout
+from dynnetkit.plot._dynamic.changepoints import lanes
+from dynnetkit.plot._layout import Layout, node_at
 from dynnetkit.plot._style import Figure
 
 _MOST_ROWS = 5000
 _FIXED_EDGES = "This model keeps its edges throughout. Choose Epochs, Jumps, Drift or Contexts."
+
+
+def nearest(times: list[float], time: float) -> float:
+    """The one of the slider's ``times`` that is nearest to ``time``."""
+    return min(times, key=lambda offered: abs(offered - time))
 
 
 def known_ends(result: xr.Dataset, regulator: str, target: str) -> tuple[str, str, str]:
@@ -42,9 +40,9 @@ def known_ends(result: xr.Dataset, regulator: str, target: str) -> tuple[str, st
     return regulator, target, ""
 
 
-def network_tab(explorer: "DynamicExplorer") -> Tab:
+def network_tab(explorer: Explorer, stages: DynamicStages, times: list[float]) -> Tab:
     """The network now, all edge scores, the genes' traces, and the chosen edge."""
-    stages, course, times = explorer.analysis, explorer.course, {"time": explorer.times}
+    course = stages.course
 
     def tap_gene(x: float, y: float) -> None:
         if (gene := node_at(explorer.value(stages.places), x, y)) is not None:
@@ -60,7 +58,7 @@ def network_tab(explorer: "DynamicExplorer") -> Tab:
         result = explorer.value(stages.result)
         shown = lanes(result, known_ends(result, "", explorer.target)[1])
         target = result["target"].values[np.take(shown, -int(np.floor(y)), mode="clip")]
-        explorer.param.update(regulator="", target=str(target), time=explorer.nearest_time(x))
+        explorer.param.update(regulator="", target=str(target), time=nearest(times, x))
 
     network = FigureView(
         "Network",
@@ -69,7 +67,7 @@ def network_tab(explorer: "DynamicExplorer") -> Tab:
         ),
         *(stages.result, stages.places, "time", "edge_threshold"),
         on_tap=tap_gene,
-        sweep=times,
+        sweep={"time": times},
     )
     heatmap = FigureView(
         "Edge scores",
@@ -84,7 +82,7 @@ def network_tab(explorer: "DynamicExplorer") -> Tab:
         ),
         *(stages.result, "target", "time"),
         on_tap=tap_lane,
-        sweep=times,
+        sweep={"time": times},
     )
     coefficient = FigureView(
         "Chosen edge",
@@ -92,18 +90,18 @@ def network_tab(explorer: "DynamicExplorer") -> Tab:
             result, *known_ends(result, regulator, target)[:2], time=time
         ),
         *(stages.result, "regulator", "target", "time"),
-        on_tap=lambda x, _: explorer.param.update(time=explorer.nearest_time(x)),
-        sweep=times,
+        on_tap=lambda x, _: explorer.param.update(time=nearest(times, x)),
+        sweep={"time": times},
     )
     return Tab("Network", [[network, heatmap], [traces, coefficient]])
 
 
-def edges_tab(explorer: "DynamicExplorer") -> Tab:
+def edges_tab(explorer: Explorer, stages: DynamicStages) -> Tab:
     """The edges above the threshold, best first."""
     table = TableView(
         "Edges",
         _edges,
-        *(explorer.analysis.result, "edge_threshold", "time"),
+        *(stages.result, "edge_threshold", "time"),
         on_click=lambda row: explorer.param.update(
             regulator=str(row["Regulator"]), target=str(row["Target"])
         ),
@@ -111,9 +109,8 @@ def edges_tab(explorer: "DynamicExplorer") -> Tab:
     return Tab("Edges", [[table]])
 
 
-def truth_tabs(explorer: "DynamicExplorer") -> list[Tab]:
+def truth_tabs(stages: DynamicStages) -> list[Tab]:
     """Scores against the known network. Those for all priors take long, so they stand apart."""
-    stages = explorer.analysis
     curves = [
         FigureView("ROC curve", plot.roc_curve, stages.scores),
         FigureView("Precision and recall", plot.precision_recall, stages.scores),
@@ -125,9 +122,9 @@ def truth_tabs(explorer: "DynamicExplorer") -> list[Tab]:
     return [Tab("Known network", [curves]), Tab("Compare couplings", [areas])]
 
 
-def convergence_tab(explorer: "DynamicExplorer") -> Tab:
+def convergence_tab(stages: DynamicStages) -> Tab:
     """The chains of the chosen target, and how well those of all targets agree."""
-    result = explorer.analysis.result
+    result = stages.result
     traces = FigureView(
         "Chains",
         lambda result, target: plot.chain_traces(result, target=known_ends(result, "", target)[1]),
@@ -146,12 +143,12 @@ def _edges(result: xr.Dataset, threshold: float, time: float) -> pd.DataFrame:
     return table.rename(columns=in_words)
 
 
-def changes(explorer: "DynamicExplorer") -> Rows:
+def changes(explorer: Explorer, stages: DynamicStages, times: list[float]) -> Rows:
     """What was gained and lost between the first time and the chosen one."""
-    stages, now = explorer.analysis, ("time", "edge_threshold")
+    now = ("time", "edge_threshold")
     hint = TextView(
         "Rewiring hint",
-        lambda result: markup("caution", _FIXED_EDGES * ("edge_score_at" not in result)),
+        lambda result: "" if "edge_score_at" in result else markup("caution", _FIXED_EDGES),
         stages.result,
     )
     network = FigureView(
@@ -160,22 +157,21 @@ def changes(explorer: "DynamicExplorer") -> Rows:
             result, *_span(result, time), threshold=threshold, places=places
         ),
         *(stages.result, stages.places, *now),
-        sweep={"time": explorer.times},
+        sweep={"time": times},
     )
     turnover = FigureView(
         "Turnover",
         lambda result, threshold: plot.edge_turnover(result, threshold=threshold),
         *(stages.result, "edge_threshold"),
-        on_tap=lambda x, _: explorer.param.update(time=explorer.nearest_time(x)),
+        on_tap=lambda x, _: explorer.param.update(time=nearest(times, x)),
     )
     table = TableView("Changed edges", _changed, stages.result, *now, page_size=4)
     table.pane.height = 225  # kept free from the start, or the figures would take the room
     return [[hint], [network, turnover], [table]]
 
 
-def two_models(explorer: "DynamicExplorer") -> Rows:
+def two_models(explorer: Explorer, stages: DynamicStages, times: list[float]) -> Rows:
     """The chosen model beside another, with genes in the same places."""
-    stages = explorer.analysis
     menu = control(explorer.param["other_model"])
     menu.param.update(**IN_A_TAB)
     finding = TextView("Second finding", _finding, stages.other, margin=(8, 10, 0, 10))
@@ -184,7 +180,7 @@ def two_models(explorer: "DynamicExplorer") -> Rows:
             title,
             _network,
             *(stage, stages.places, "time", "edge_threshold"),
-            sweep={"time": explorer.times},
+            sweep={"time": times},
         )
         for title, stage in (("First model", stages.result), ("Second model", stages.other))
     ]

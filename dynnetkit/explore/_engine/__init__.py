@@ -1,1 +1,1 @@
-"""TODO."""
+"""What runs an explorer: stages, their cache and scheduler, views and downloads."""

@@ -1,4 +1,4 @@
-"""Run stages off the page's thread, and come back to it."""
+"""Run stages off the page's thread, and work ahead in the idle time that all pages share."""
 
 import asyncio
 import os
@@ -32,12 +32,12 @@ _busy_until = 0.0
 
 
 def _stand_apart() -> None:
-    """Belong to no page. Before Bokeh 3.10, a thread sees whichever one is being served."""
+    """Detach this thread from all pages. Before Bokeh 3.10 it would see the one being served."""
     pn.state.curdoc = Document()
 
 
 def _give_way() -> None:
-    """Let pages go before this thread and those it starts. Only Linux ranks single threads."""
+    """Lower this thread's priority, so that pages stay quick. Only Linux can do so per thread."""
     _stand_apart()
     if sys.platform == "linux":
         os.nice(_UPLOADS_NICENESS)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import networkx as nx
@@ -10,14 +12,17 @@ import panel as pn
 import panel_material_ui as pmui
 import xarray as xr
 
+import dynnetkit as dnk
 from dynnetkit.core.errors import InputError, check_choice
-from dynnetkit.explore._engine.cache import Cache
-from dynnetkit.explore._engine.downloads import Downloads, offers
+from dynnetkit.explore._engine.cache import ABSENT, Cache
+from dynnetkit.explore._engine.calls import Call
+from dynnetkit.explore._engine.downloads import Downloads, Offer
 from dynnetkit.explore._engine.scheduler import Scheduler, Status
 from dynnetkit.explore._engine.stages import Failure, Input, Settings, Stage, Values
-from dynnetkit.explore._engine.views import View
+from dynnetkit.explore._engine.views import FigureView, TableView, View
 from dynnetkit.explore._widgets.controls import THEME
 from dynnetkit.explore._widgets.page import beside, page
+from dynnetkit.plot._style import Figure, holoviews_turn
 
 Rows = Sequence[Sequence[Any]]
 
@@ -67,7 +72,9 @@ class Explorer(pn.viewable.Viewer):
     ) -> None:
         """Lay out ``controls`` on the left, and the ``header`` views over the ``tabs``."""
         self.result_stage, self.controls, self.header = result, controls, header
-        self.tabs = tabs = [*tabs, Tab("Download", [[Downloads(self)]])]
+        cache = self.values.cache
+        downloads = Downloads(result, lambda: self.settings, self.script, self.offers, cache)
+        self.tabs = tabs = [*tabs, Tab("Download", [[downloads]])]
         self.status = Status(self.source)
         self.tab_bar = pmui.Tabs(
             *((tab.title, tab.layout()) for tab in tabs),
@@ -98,9 +105,13 @@ class Explorer(pn.viewable.Viewer):
         """Changes to ``settings`` that are worth computing while the user looks."""
         return ()
 
+    def calls(self) -> dict[str, Call]:
+        """The calls that make ``result`` from the data, by the name that the script gives each."""
+        raise NotImplementedError
+
     def code(self) -> str:
         """Python that makes ``result`` from the data, as the explorer's arguments name them."""
-        raise NotImplementedError
+        return "".join(call.code(name) for name, call in self.calls().items())
 
     def script(self) -> str:
         """``code`` as a whole script."""
@@ -108,8 +119,38 @@ class Explorer(pn.viewable.Viewer):
 
     def download(self, title: str, ending: str) -> bytes:
         """A file of the Download tab, such as ``download("Figure: Gene tree", "svg")``."""
-        check_choice("title", title, listed := offers(self))
+        check_choice("title", title, listed := self.offers())
         return listed[title].file(ending)[1]
+
+    def offers(self) -> dict[str, Offer]:
+        """The report, the result, the Python, and each figure, table and network, by title."""
+
+        def result(path: Path) -> None:
+            (dnk.save if path.suffix == ".nc" else dnk.export.table)(self.result, path)
+
+        def figure(view: View, path: Path) -> None:
+            dnk.export.figure(self._figure(view), path)
+
+        def table(view: View, path: Path) -> None:
+            dnk.export.table(self.content(view), path)
+
+        def network(title: str, path: Path) -> None:
+            dnk.write_network(self.networks()[title](), path)
+
+        listed = [
+            Offer("Report", ["html"], self._report),
+            Offer("Result", ["nc", "xlsx"], result),
+            Offer("Python", ["py"], lambda path: path.write_text(self.script(), "utf-8")),
+        ]
+        for kind, name, formats, write in (
+            (FigureView, "Figure", ["svg", "pdf", "png"], figure),
+            (TableView, "Table", ["csv", "xlsx"], table),
+        ):
+            views = [view for view in self.views if isinstance(view, kind)]
+            listed += [Offer(f"{name}: {v.title}", formats, partial(write, v)) for v in views]
+        formats = ["graphml", "sif", "xgmml", "cyjs"]
+        listed += [Offer(f"Network: {t}", formats, partial(network, t)) for t in self.networks()]
+        return {offer.title: offer for offer in listed}
 
     @property
     def settings(self) -> dict[str, Hashable]:
@@ -159,6 +200,30 @@ class Explorer(pn.viewable.Viewer):
     def __panel__(self) -> pn.Row:
         self.compute()  # so that a saved notebook holds the figures
         return beside(self.controls, self.main(), sizing_mode="stretch_width", height=720)
+
+    def _figure(self, view: View) -> Figure:
+        inputs = [self.value(item) for item in view.inputs]  # may be slow, so before the lock
+        with holoviews_turn:
+            return view.make(*inputs)
+
+    def _report(self, path: Path) -> None:
+        """With the first tab's figures, and those of the others that take no further work."""
+        results = [self.result]
+        for view in (*self.header, *self.tabs[0].views):
+            for item in view.inputs:
+                self.values.compute(item, self.settings)
+        figures = {}
+        for view in self.views:
+            inputs = [self.values.known(item, self.settings) for item in view.inputs]
+            if any(value is ABSENT or isinstance(value, Failure) for value in inputs):
+                continue
+            if isinstance(view, FigureView):
+                figures[view.title] = self._figure(view)
+            results += [
+                one for one in inputs if isinstance(one, xr.Dataset) and "finding" in one.attrs
+            ]
+        distinct = {(each.attrs["method"], each.attrs["finding"]): each for each in results}
+        dnk.report(distinct.values(), path, title=self.title, figures=figures, code=self.script())
 
     def _switched(self, event: Any) -> None:
         for view in self.tabs[event.old].views:

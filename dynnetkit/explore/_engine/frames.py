@@ -38,7 +38,7 @@ class Frame:
     properties: list[dict[str, Any]]
 
 
-class Easel:
+class Renderer:
     """Draws one view's figures off the page, reusing its models while the elements are alike."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from bokeh.models import Plot
 from holoviews.core.data import disable_pipeline
 
 from dynnetkit.explore._engine.cache import ABSENT, Cache
-from dynnetkit.explore._engine.frames import Canvas, Easel, Frame
+from dynnetkit.explore._engine.frames import Canvas, Frame, Renderer
 from dynnetkit.explore._engine.stages import Input, Settings, keys_of
 from dynnetkit.explore._widgets.controls import prompt
 from dynnetkit.explore._widgets.text import text_pane
@@ -136,9 +136,9 @@ class FigureView(View):
 
     def prepare(self, arguments: list[Any], keys: Hashable, cache: Cache) -> Frame:
         def draw() -> Frame:
-            easel = cache.compute(("easel", self.title), Easel)
+            renderer = cache.compute(("renderer", self.title), Renderer)
             with holoviews_turn, disable_pipeline():  # its record of each step takes time
-                return easel.draw(self.make(*arguments))
+                return renderer.draw(self.make(*arguments))
 
         return cache.compute(("frame", self.title, keys), draw)
 

@@ -1,1 +1,1 @@
-"""TODO."""
+"""The explorer of context-specific subnetworks."""

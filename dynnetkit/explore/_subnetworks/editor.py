@@ -4,7 +4,7 @@ import math
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 import panel as pn
@@ -13,18 +13,16 @@ import panel_material_ui as pmui
 import dynnetkit as dnk
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.results import quietly
+from dynnetkit.explore._engine.explorer import Explorer
 from dynnetkit.explore._engine.views import FigureView, View
-from dynnetkit.explore._subnetworks.edits import find_node
+from dynnetkit.explore._subnetworks.edits import find_node, freeze
+from dynnetkit.explore._subnetworks.stages import SubnetworkStages
 from dynnetkit.explore._subnetworks.widgets import make_draggable
 from dynnetkit.explore._widgets.browser import LimitedInput
 from dynnetkit.explore._widgets.controls import LOOK, THEME, control, explained, heading
 from dynnetkit.explore._widgets.text import markup, text_pane
 from dynnetkit.plot._layout import node_at, places_of
 from dynnetkit.plot._subnetworks.stitched import subnetwork_graph
-
-if TYPE_CHECKING:
-    from dynnetkit.explore._subnetworks.explorer import SubnetworkExplorer
-
 
 _NEIGHBORS = 10
 _SMALLEST_DRAG = 0.005
@@ -37,8 +35,8 @@ _HINT = (
 class Editor:
     """Every action reads the graph that is on screen, so none waits for a computation."""
 
-    def __init__(self, explorer: "SubnetworkExplorer") -> None:
-        self._explorer, stages = explorer, explorer.analysis
+    def __init__(self, explorer: Explorer, stages: SubnetworkStages) -> None:
+        self._explorer = explorer
         self._context: tuple = ()
         self._graph = nx.Graph()
         self.figure = FigureView(
@@ -48,7 +46,7 @@ class Editor:
             on_tap=self.click,
             on_build=lambda figure: make_draggable(figure, self.drop),
         )
-        self.follower = View("Editor", self._follow, stages.backdrop, stages.result, stages.graph)
+        self.follower = View("Editor", self._follow, stages.whole, stages.result, stages.graph)
         self.message = text_pane(css_classes=["edit-message"], align="center")
         self.gene = pmui.TextInput(
             label="Gene",
@@ -91,8 +89,8 @@ class Editor:
         except InputError as error:
             self.message.object = markup("caution", error)
 
-    def _follow(self, backdrop: Any, result: Any, graph: nx.Graph) -> None:
-        self._context, self._graph = (backdrop, result), graph
+    def _follow(self, whole: Any, result: Any, graph: nx.Graph) -> None:
+        self._context, self._graph = (whole, result), graph
         is_apart = self._explorer.stitch and graph.graph.get("parts", 1) > 1
         apart = "No path of up to four edges joins all of these subnetworks."
         self.message.object = markup("caution", apart) if is_apart else markup("note", _HINT)
@@ -108,10 +106,10 @@ class Editor:
 
     def add_neighbors(self) -> None:
         """Add the named gene's highest-scoring neighbours."""
-        gene, (backdrop, result) = self._named(), self._context
-        if not (outside := sorted(backdrop.around([gene]) - set(self._graph))):
+        gene, (whole, result) = self._named(), self._context
+        if not (outside := sorted(whole.around([gene]) - set(self._graph))):
             raise InputError(f"{gene} has no other neighbours.")
-        measured = backdrop.measurements(result, outside)
+        measured = whole.measurements(result, outside)
         outside.sort(key=lambda other: -measured.get(other, {}).get("score", -math.inf))
         self._add([gene, *outside[:_NEIGHBORS]])
 
@@ -149,9 +147,15 @@ class Editor:
                 )
         self._explorer.moved = tuple(moves.values())
 
+    def open(self, graph: nx.Graph) -> None:
+        """Show ``graph`` in place of the ticked subnetworks, without any earlier edits."""
+        self._explorer.param.update(
+            opened=freeze(graph), added=(), removed=(), moved=(), min_change=0
+        )
+
     def open_file(self, name: str, contents: bytes) -> None:
         """Show an uploaded network in place of the ticked subnetworks."""
         with tempfile.TemporaryDirectory() as folder, quietly():
             path = Path(folder, f"network{Path(name).suffix[:9]}")
             path.write_bytes(contents)
-            self._explorer.open(dnk.read_network(path))
+            self.open(dnk.read_network(path))

@@ -8,7 +8,7 @@ import xarray as xr
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.matching import match_key
 from dynnetkit.plot._layout import GOLDEN_ANGLE, places_of, seat, set_places
-from dynnetkit.subnetworks._stitch import MAX_LENGTH, Backdrop
+from dynnetkit.subnetworks._stitch import MAX_LENGTH, WholeNetwork
 
 MOST_GENES = 500
 Moves = tuple[tuple[str, float, float], ...]
@@ -24,7 +24,7 @@ def ticked(result: xr.Dataset, chosen: tuple[str, ...] | None) -> list[str]:
 
 
 def starting_graph(
-    backdrop: Backdrop,
+    whole: WholeNetwork,
     result: xr.Dataset,
     chosen: tuple[str, ...] | None,
     stitch: bool,
@@ -34,15 +34,15 @@ def starting_graph(
     if opened:
         graph = _thaw(opened)
         graph.graph["contrast"] = result["log_fold_change"].attrs["contrast"]
-        backdrop.add_genes(graph, result, graph)
+        whole.add_genes(graph, result, graph)
         return graph
-    graph = backdrop.stitch(result, ticked(result, chosen), MAX_LENGTH if stitch else 0)
+    graph = whole.stitch(result, ticked(result, chosen), MAX_LENGTH if stitch else 0)
     set_places(graph, seat(graph))
     return graph
 
 
 def edited_graph(
-    backdrop: Backdrop,
+    whole: WholeNetwork,
     result: xr.Dataset,
     start: nx.Graph,
     added: tuple[str, ...],
@@ -53,9 +53,9 @@ def edited_graph(
     """``start`` after the edits. Genes that stay keep their places."""
     graph, places = start.copy(), places_of(start)
     places |= {gene: (x, y) for gene, x, y in moved}
-    new = [gene for gene in added[:MOST_GENES] if gene in backdrop.network and gene not in start]
-    backdrop.add_genes(graph, result, new)
-    backdrop.link(graph, new, graph, stitched=False)
+    new = [gene for gene in added[:MOST_GENES] if gene in whole.network and gene not in start]
+    whole.add_genes(graph, result, new)
+    whole.link(graph, new, graph, stitched=False)
     for number, gene in enumerate(new):
         if gene not in places:
             near = [complex(*places[other]) for other in graph[gene] if other in places] or [0j]
@@ -71,14 +71,14 @@ def edited_graph(
     return graph
 
 
-def find_node(backdrop: Backdrop, result: xr.Dataset, shown: nx.Graph, query: str) -> str:
+def find_node(whole: WholeNetwork, result: xr.Dataset, shown: nx.Graph, query: str) -> str:
     """The node, on screen or in the whole network, that has this name, id or symbol."""
     key = match_key(query)
-    for node, name in (*shown.nodes(data="name"), *((node, node) for node in backdrop.network)):
+    for node, name in (*shown.nodes(data="name"), *((node, node) for node in whole.network)):
         if key in (match_key(node), match_key(name)):
             return node
     symbols = result["symbol" if "symbol" in result.coords else "gene"].values
-    for node, rows in backdrop.rows(result).items():
+    for node, rows in whole.rows(result).items():
         if key and any(match_key(symbols[row]) == key for row in rows):
             return node
     raise InputError(f"The network has no gene {query}." if key else "Click or name a gene first.")

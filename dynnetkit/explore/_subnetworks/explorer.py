@@ -1,6 +1,7 @@
 """The subnetwork explorer's controls, views and the links between them."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -12,17 +13,17 @@ from dynnetkit import plot, simulate
 from dynnetkit.core.data import check_expression
 from dynnetkit.core.matching import GeneSets, check_sets
 from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.calls import Call, option
 from dynnetkit.explore._engine.explorer import Explorer, Tab
 from dynnetkit.explore._engine.stages import Settings
 from dynnetkit.explore._engine.views import FigureView, TextView, View
 from dynnetkit.explore._enrichment_tab import enrichment_tab
 from dynnetkit.explore._subnetworks.editor import Editor
-from dynnetkit.explore._subnetworks.edits import FROZEN, freeze, ticked
+from dynnetkit.explore._subnetworks.edits import FROZEN, ticked
 from dynnetkit.explore._subnetworks.stages import SubnetworkStages, class_names, ranked_table
 from dynnetkit.explore._subnetworks.widgets import CheckTable, Items
 from dynnetkit.explore._widgets.controls import Menu, control, heading
-from dynnetkit.explore._widgets.text import call_code, caption, headline, markup
-from dynnetkit.subnetworks._active.search import SEARCHES
+from dynnetkit.explore._widgets.text import caption, headline, markup
 
 _METHODS = {
     "iCOSSY": "icossy",
@@ -37,6 +38,7 @@ _NORMALIZATIONS = {
     "None": "none",
 }
 _TESTS = {"As in the method": "usual", "Welch's t": "welch", "Median and IQR": "iqr"}
+_option = partial(option, "subnetworks.cossy")
 
 
 def subnetworks(
@@ -46,14 +48,35 @@ def subnetworks(
     gene_sets: GeneSets | None = None,
     **settings: Any,
 ) -> "SubnetworkExplorer":
-    """Rank the subnetworks that tell classes apart, then stitch, edit and download them.
+    """Explore the subnetworks that tell classes apart: rank, stitch, edit and download them.
 
-    ``settings`` are starting values for the controls: ``method`` ("icossy", "cossy", or "greedy"
-    and "annealing" for active subnetworks), ``classes``, ``normalization``, ``test``, ``top``,
-    ``permutations``, ``chosen`` (the names to tick), ``stitch`` and ``min_change``.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    network : networkx.Graph or dict
+        An interaction network, or gene sets to use as subnetworks.
+    phenotype : str, default "phenotype"
+        The sample annotation that gives the classes.
+    gene_sets : dict, optional
+        Gene sets in which the chosen genes are tested for enrichment.
+    **settings
+        Starting values of the controls: ``method`` ("icossy", "cossy", or "greedy" and "annealing"
+        for active subnetworks), ``classes``, ``normalization``, ``test``, ``top``,
+        ``permutations``, ``chosen`` (the names to tick), ``stitch`` and ``min_change``.
 
-    ``explorer.result`` is the ranking, ``explorer.graph`` is the edited network, and
-    ``explorer.open(graph)`` shows one that was saved. ``gene_sets`` are tested for enrichment.
+    Returns
+    -------
+    Explorer
+        It shows as a notebook cell's last line. Its ``result`` is the ranking and its ``graph`` the
+        edited network. ``open(graph)`` shows a network that was saved.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> int(dnk.explore.subnetworks(expr, network, top=3).result.selected.sum())
+    3
     """
     return SubnetworkExplorer(expr, network, phenotype, gene_sets, **settings)
 
@@ -71,10 +94,8 @@ class SubnetworkExplorer(Explorer):
         objects=_NORMALIZATIONS, label="Normalisation", doc="COSSY only. Fuzzy ranks tame outliers."
     )
     test = param.Selector(objects=_TESTS, doc="COSSY only. Picks five representatives.")
-    top = param.Integer(
-        15, bounds=(1, 50), label="Subnetworks", doc="How many are listed and vote."
-    )
-    permutations = param.Integer(199, bounds=(0, 999), doc="Shuffled runs behind the p-values.")
+    top = _option("top", "How many are listed and vote.", bounds=(1, 50), label="Subnetworks")
+    permutations = _option("permutations", "Shuffled runs behind the p-values.", bounds=(0, 999))
     stitch = param.Boolean(False, doc="Join the ticked ones through the network.")
     min_change = param.Number(
         0,
@@ -112,7 +133,7 @@ class SubnetworkExplorer(Explorer):
         phenotypes.offer({name: name for name in (phenotype, *self._class_names)})
         self._offer_classes(self.classes)
         self.param.watch(lambda _: self._offer_classes(None), "phenotype")
-        self.editor = editor = Editor(self)
+        self.editor = editor = Editor(self, stages)
         self.table = CheckTable("Ranking", ranked_table, stages.result, on_tick=self._tick)
         ticks = View("Ticks", self._show_ticks, stages.result, "chosen", "opened")
         self.arrange(
@@ -120,7 +141,7 @@ class SubnetworkExplorer(Explorer):
             controls=[
                 heading("Ranking"),
                 control(self.param["method"]),
-                *[phenotypes] * (len(phenotypes.options) > 1),
+                *([phenotypes] if len(phenotypes.options) > 1 else []),
                 self._classes,
                 *(control(self.param[name]) for name in ("normalization", "test", "top")),
                 *editor.controls(),
@@ -148,7 +169,7 @@ class SubnetworkExplorer(Explorer):
 
     def open(self, graph: nx.Graph) -> None:
         """Show a network that was saved, coloured by the present result, to edit it further."""
-        self.param.update(opened=freeze(graph), added=(), removed=(), moved=(), min_change=0)
+        self.editor.open(graph)
 
     def selection(self) -> list[str]:
         return self.value(self.analysis.genes)
@@ -159,24 +180,17 @@ class SubnetworkExplorer(Explorer):
     def ahead(self, settings: Settings) -> Iterator[Settings]:
         yield {"stitch": not self.stitch}
 
-    def code(self) -> str:
-        data, function, options = "expr", "cossy", {"method": self.method}
-        if self.method in SEARCHES:
-            function, options = "active", {"search": self.method}
-        else:
-            chosen = {"normalization": self.normalization, "test": self.test}
-            options |= {name: value for name, value in chosen.items() if value != "usual"}
-        if not self.analysis.uses_p_values(self.phenotype):
-            options |= {"phenotype": self.phenotype, "classes": self.classes}
-        elif self.classes:
-            data = f"expr.isel(sample=expr.sample.astype(str).isin({self.classes!r}))"
-        options |= {"top": self.top, "permutations": self.permutations}
-        code = call_code(f"subnetworks.{function}", [data, "network"], options)
+    def calls(self) -> dict[str, Call]:
+        calls = {"result": self.analysis.call(self.settings)}
         if self.chosen and isinstance(self.network, nx.Graph):
-            names = ticked(self.value(self.result_stage), self.chosen)
-            apart = "" if self.stitch else ", max_length=0"
-            code += f"graph = dnk.subnetworks.stitch(result, network, {names!r}{apart})\n"
-        return code
+            result = self.value(self.result_stage)
+            options = {
+                "subnetworks": ticked(result, self.chosen),
+                "max_length": None if self.stitch else 0,
+            }
+            data = [("result", result), ("network", self.network)]
+            calls["graph"] = Call("subnetworks.stitch", data, options)
+        return calls
 
     def _evidence_tab(self) -> Tab:
         heatmap = FigureView(

@@ -1,7 +1,8 @@
 """The stages behind the subnetwork explorer, and the settings that each depends on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 import networkx as nx
@@ -11,9 +12,9 @@ import xarray as xr
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.core.traits import MOST_LEVELS, trait_names
+from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._subnetworks.edits import edited_graph, starting_graph
-from dynnetkit.subnetworks import active
 from dynnetkit.subnetworks._active.search import SEARCHES
 from dynnetkit.subnetworks._classes import class_of_samples, find_classes
 from dynnetkit.subnetworks._cossy.classifier import validate
@@ -21,9 +22,9 @@ from dynnetkit.subnetworks._cossy.cossy import Evidence, describe, gather
 from dynnetkit.subnetworks._cossy.preparation import Recipe, prepare
 from dynnetkit.subnetworks._partition import as_sets
 from dynnetkit.subnetworks._results import representative_names
-from dynnetkit.subnetworks._stitch import Backdrop
+from dynnetkit.subnetworks._stitch import WholeNetwork
 
-Names = tuple[str, ...] | None
+_CHOICES = ("method", "phenotype", "classes", "normalization", "test", "permutations")
 
 
 def class_names(expr: xr.DataArray) -> dict[str, list[str]]:
@@ -48,12 +49,11 @@ class SubnetworkStages:
     ) -> None:
         self.expr, self.network, self._executor = expr, network, executor
         sets = Stage("subnetwork partition", lambda: as_sets(network))
-        choices = "method", "phenotype", "classes", "normalization", "test", "permutations"
-        evidence = Stage("subnetwork evidence", self._evidence, sets, *choices)
+        evidence = Stage("subnetwork evidence", self._evidence, sets, *_CHOICES)
         self.result = Stage("subnetwork result", self._result, evidence, "top")
         self.accuracy = Stage("subnetwork accuracy", self._accuracy, evidence, "top")
-        self.backdrop = Stage("subnetwork backdrop", self._backdrop, sets)
-        context = self.backdrop, self.result
+        self.whole = Stage("whole network", self._whole_network, sets)
+        context = self.whole, self.result
         start = Stage("subnetwork graph", starting_graph, *context, "chosen", "stitch", "opened")
         edits = "added", "removed", "min_change", "moved"
         self.graph = Stage("subnetwork edits", edited_graph, *context, start, *edits)
@@ -62,46 +62,51 @@ class SubnetworkStages:
     def uses_p_values(self, phenotype: str) -> bool:
         return phenotype not in self.expr.coords and "p_value" in self.expr.coords
 
-    def _evidence(
-        self,
-        sets: dict[str, list[str]],
-        method: str,
-        phenotype: str,
-        classes: Names,
-        normalization: str,
-        test: str,
-        permutations: int,
-    ) -> Evidence | dict[str, Any]:
-        """COSSY's evidence; or the arguments of ``active``, whose search depends on ``top``."""
-        if method in SEARCHES:
-            options = {"search": method, "permutations": permutations}
-            if not self.uses_p_values(phenotype):
-                return options | {"scores": self.expr, "phenotype": phenotype, "classes": classes}
-            kept = self.expr["sample"].astype(str).isin(classes) if classes else slice(None)
-            return options | {"scores": self.expr.isel(sample=kept)}
-        study = prepare(find_classes(self.expr, phenotype, classes), sets)
-        scaling, statistic = (None if name == "usual" else name for name in (normalization, test))
-        recipe = Recipe.of(method, scaling, statistic, None)
-        return gather(study, recipe, permutations, executor=self._executor())
+    def call(self, settings: Mapping[str, Any]) -> Call:
+        """The call of ``cossy`` or ``active`` that these settings stand for."""
+        options = {name: None if value == "usual" else value for name, value in settings.items()}
+        text, data, classes = "expr", self.expr, settings["classes"]
+        if self.uses_p_values(settings["phenotype"]):
+            options |= {"phenotype": None, "classes": None}
+            if classes:
+                text = f"expr.isel(sample=expr.sample.astype(str).isin({classes!r}))"
+                data = data.isel(sample=data["sample"].astype(str).isin(classes))
+        function = "active" if settings["method"] in SEARCHES else "cossy"
+        options["search"] = settings["method"]
+        return Call.from_settings(
+            f"subnetworks.{function}", {text: data, "network": self.network}, options
+        )
 
-    def _result(self, evidence: Evidence | dict[str, Any], top: int) -> xr.Dataset:
+    def _evidence(self, sets: dict[str, list[str]], *values: Any) -> Evidence | Call:
+        """COSSY's evidence; or the call of ``active``, whose search depends on ``top``."""
+        settings = dict(zip(_CHOICES, values, strict=True))
+        call = self.call(settings)
+        if settings["method"] in SEARCHES:
+            return call
+        matched = prepare(find_classes(self.expr, settings["phenotype"], settings["classes"]), sets)
+        recipe = Recipe.of(
+            settings["method"], call.options["normalization"], call.options["test"], None
+        )
+        return gather(matched, recipe, settings["permutations"], executor=self._executor())
+
+    def _result(self, evidence: Evidence | Call, top: int) -> xr.Dataset:
         if isinstance(evidence, Evidence):
             return describe(evidence, [top])
         if not isinstance(self.network, nx.Graph):
             raise InputError("Active subnetworks need a network with edges, not gene sets.")
-        return active(network=self.network, top=top, executor=self._executor(), **evidence)
+        return replace(evidence, options={**evidence.options, "top": top}).run(self._executor())
 
-    def _accuracy(self, evidence: Evidence | dict[str, Any], top: int) -> xr.Dataset:
+    def _accuracy(self, evidence: Evidence | Call, top: int) -> xr.Dataset:
         if not isinstance(evidence, Evidence):
             raise InputError("Only COSSY and iCOSSY classify samples. Choose one as the method.")
-        return validate(evidence.study, evidence.recipe, [top], executor=self._executor())
+        return validate(evidence.matched, evidence.recipe, [top], executor=self._executor())
 
-    def _backdrop(self, sets: dict[str, list[str]]) -> Backdrop:
+    def _whole_network(self, sets: dict[str, list[str]]) -> WholeNetwork:
         if not isinstance(self.network, nx.Graph):
-            return Backdrop(nx.empty_graph([gene for genes in sets.values() for gene in genes]))
-        backdrop = Backdrop(self.network)
-        _ = backdrop.page_rank  # now, so that the first stitch is quick
-        return backdrop
+            return WholeNetwork(nx.empty_graph([gene for genes in sets.values() for gene in genes]))
+        whole = WholeNetwork(self.network)
+        _ = whole.page_rank  # now, so that the first stitch is quick
+        return whole
 
 
 def ranked_table(result: xr.Dataset) -> pd.DataFrame:
@@ -113,7 +118,7 @@ def ranked_table(result: xr.Dataset) -> pd.DataFrame:
     return table.assign(Representatives=representative_names(top))
 
 
-def _gene_ids(backdrop: Backdrop, result: xr.Dataset, graph: nx.Graph) -> list[str]:
-    rows = backdrop.rows(result)
+def _gene_ids(whole: WholeNetwork, result: xr.Dataset, graph: nx.Graph) -> list[str]:
+    rows = whole.rows(result)
     places = dict.fromkeys(row for gene in graph for row in rows.get(gene, ()))
     return result["gene"].values[list(places)].tolist()

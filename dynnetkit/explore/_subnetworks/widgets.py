@@ -1,4 +1,4 @@
-"""What only this explorer needs: a table with check boxes, and nodes that can be dragged."""
+"""What only this explorer needs: a table with check boxes, draggable nodes, and list settings."""
 
 import math
 from collections.abc import Callable

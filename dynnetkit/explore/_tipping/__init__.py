@@ -1,1 +1,1 @@
-"""TODO."""
+"""The tipping-point explorer."""

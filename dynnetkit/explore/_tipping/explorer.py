@@ -14,6 +14,7 @@ from dynnetkit.core.data import check_timecourse, find_gene
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.calls import Call, option
 from dynnetkit.explore._engine.explorer import Explorer, Tab
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
@@ -22,12 +23,11 @@ from dynnetkit.explore._tipping.stages import (
     METHODS,
     SETTINGS,
     TippingStages,
-    call,
     existing,
     turnover_table,
 )
 from dynnetkit.explore._widgets import controls
-from dynnetkit.explore._widgets.text import call_code, caption, headline, markup, text_pane
+from dynnetkit.explore._widgets.text import caption, headline, markup, text_pane
 from dynnetkit.plot._layout import node_at
 from dynnetkit.plot._tipping.networks import PERIODS
 from dynnetkit.tipping._arms import FEWEST_REPLICATES, groups, time_names
@@ -38,6 +38,7 @@ _KEY = (
     "Nodes grow with their SD; red is above the gene's own mean, blue below. "
     "Edges are orange for r > 0.5 and blue for r < −0.5."
 )
+_option = partial(option, "tipping.iscore")
 _CONTROL_NAMES = {"control", "ctrl", "mock", "sham", "untreated", "vehicle", "placebo", "air"}
 
 
@@ -50,10 +51,32 @@ def tipping(
 ) -> "TippingExplorer":
     """Explore a time course for a tipping point, with the candidate time on a slider.
 
-    ``control`` names the control arm; by default it is a group with a name such as "control" or
-    "mock". ``settings`` are starting values for the controls: ``method`` ("iscore", "dnb", "ic" or
-    "landscape"), ``time`` (by default the peak), ``case``, ``alpha``, ``switch_prior``,
-    ``baseline`` and ``gene``. ``explorer.result`` is the result of ``dnk.tipping`` on screen.
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    network : networkx.Graph, optional
+        An interaction network. Without one, each gene is joined to its five most correlated genes.
+    control : str, optional
+        The name of the control arm. By default, a group with a name such as "control" or "mock".
+    gene_sets : dict, optional
+        Gene sets in which the chosen genes are tested for enrichment.
+    **settings
+        Starting values of the controls: ``method`` ("iscore", "dnb", "ic" or "landscape"), ``time``
+        (by default the peak), ``case``, ``alpha``, ``switch_prior``, ``baseline`` and ``gene``.
+
+    Returns
+    -------
+    Explorer
+        It shows as a notebook cell's last line. Its ``result`` is that of ``dnk.tipping`` for the
+        present settings.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> dnk.explore.tipping(course, network).result.peak_time.item()
+    6.0
     """
     return TippingExplorer(course, network, control, gene_sets, **settings)
 
@@ -66,13 +89,16 @@ class TippingExplorer(Explorer):
 
     time = param.Number(None, label="Candidate", doc="Drag, play, or click a curve.")
     method = param.Selector(objects=list(METHODS.values()), doc="Landscape suits single samples.")
-    alpha = param.Number(
-        0.05, bounds=(0.005, 0.2), step=0.005, doc="The level at which a node or edge changes."
+    alpha = _option(
+        "alpha", "The p-value at which a gene or edge changes.", bounds=(0.005, 0.2), step=0.005
     )
-    switch_prior = param.Number(
-        0.1, bounds=(0.01, 0.5), step=0.01, doc="I-score: the chance to leave normal."
+    switch_prior = _option(
+        "switch_prior",
+        "I-score: the chance to leave the normal state.",
+        bounds=(0.01, 0.5),
+        step=0.01,
     )
-    baseline = param.Selector(objects=list(BASELINES), doc="I-score: the times to compare with.")
+    baseline = _option("baseline", "I-score: the times to compare with.", objects=list(BASELINES))
     control = param.Parameter("", label="Control arm", doc="Picks centre genes; scored alongside.")
     case = param.Parameter("", label="Case arm", doc="The group to analyse.")
     gene = param.String(label="Find a gene", doc="An id or symbol, or click a node or a row.")
@@ -138,10 +164,8 @@ class TippingExplorer(Explorer):
             "Local network": partial(network, self.analysis.local, True),
         }
 
-    def code(self) -> str:
-        name, options = call(*(getattr(self, setting) for setting in SETTINGS))
-        has_network = name != "dnb" and self.analysis.network is not None
-        return call_code(f"tipping.{name}", ["course", *["network"] * has_network], options)
+    def calls(self) -> dict[str, Call]:
+        return {"result": self.analysis.call(self.settings)}
 
     def _arm_menus(self) -> list[Any]:
         arms = {str(name): name for name in groups(self.course)}
@@ -246,7 +270,7 @@ def _locate(result: xr.Dataset, query: str) -> str:
     if (position := find_gene(result, query)) is None:
         return markup("caution", f"No gene is called {query}.")
     score = result["local_score"].values[position, time_position(result, None)]
-    said = "is no centre" if np.isnan(score) else f"has a local score of {score:.2g} at the peak"
+    said = "has no score" if np.isnan(score) else f"has a local score of {score:.2g} at the peak"
     return markup("note", f"{query} {said}. The tab “Local network” shows its neighbours.")
 
 

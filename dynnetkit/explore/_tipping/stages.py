@@ -11,7 +11,8 @@ import xarray as xr
 
 from dynnetkit import tipping
 from dynnetkit.core.data import find_gene, gene_names
-from dynnetkit.explore._engine.stages import Stage
+from dynnetkit.explore._engine.calls import Call
+from dynnetkit.explore._engine.stages import Settings, Stage
 from dynnetkit.plot._layout import Layout
 from dynnetkit.plot._tipping.networks import neighbourhood, network_layout
 from dynnetkit.tipping._top_genes import among, ranked_genes, time_position
@@ -23,21 +24,6 @@ METHODS = {
     "Landscape": "landscape",
 }
 SETTINGS = ("method", "control", "case", "alpha", "switch_prior", "baseline")
-
-
-def call(
-    method: str, control: str, case: str, alpha: float, switch_prior: float, baseline: str
-) -> tuple[str, dict[str, Any]]:
-    """The function of ``dnk.tipping`` and the options that the ``SETTINGS`` stand for."""
-    arms = {"control": control, "case": case if case != control else ""}
-    options = {
-        "iscore": {"alpha": alpha, "switch_prior": switch_prior, "baseline": baseline},
-        "dnb": {},
-        "ic": {"index": "ic"},
-        "landscape": {"alpha": alpha},
-    }[method]
-    named = {option: group for option, group in arms.items() if group != ""}
-    return "dnb" if method == "ic" else method, named | options  # type: ignore[operator]
 
 
 class TippingStages:
@@ -57,13 +43,23 @@ class TippingStages:
         self.turnover = Stage("turnover", self._turnover, self.wiring, self.result, "time")
         self.genes = Stage("top genes", _genes, self.result, "time")
 
-    def _result(self, *settings: Any, **more: Any) -> xr.Dataset:
-        name, options = call(*settings)
-        if name != "dnb":
-            options["network"] = self.network
-        if name != "landscape":
-            options["executor"] = self._executor()
-        return getattr(tipping, name)(self.course, **options, **more)
+    def call(self, settings: Settings) -> Call:
+        """The call of ``dnk.tipping`` that these settings stand for."""
+        method, control, case = (settings[name] for name in ("method", "control", "case"))
+        options: dict = {
+            **settings,
+            "control": None if control == "" else control,
+            "case": None if case in ("", control) else case,
+        }
+        if method == "ic":
+            method, options["index"] = "dnb", "ic"
+        data: dict = {"course": self.course}
+        if method != "dnb" and self.network is not None:
+            data["network"] = self.network
+        return Call.from_settings(f"tipping.{method}", data, options)
+
+    def _result(self, *values: Any, **more: Any) -> xr.Dataset:
+        return self.call(dict(zip(SETTINGS, values, strict=True)) | more).run(self._executor())
 
     def _wiring(self, result: xr.Dataset, *settings: Any) -> xr.Dataset:
         """A result with differential networks. ``dnb`` has none, so it borrows the I-score's."""

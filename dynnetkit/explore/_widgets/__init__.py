@@ -1,1 +1,1 @@
-"""TODO."""
+"""Controls, text and page layout that all explorers share."""

@@ -1,4 +1,4 @@
-"""Two things that only the browser can do: save a file, and change its address.
+"""What only the browser can do: upload and save files, and change its address.
 
 Panel's own download widget takes a path on the server, and its location adds a step to the
 browser's history at every move of a slider.

@@ -1,6 +1,6 @@
 """The one way that text reaches a page. Names from users' files must stay text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from html import escape
 
 import pandas as pd
@@ -55,12 +55,6 @@ def caption(data: xr.DataArray) -> str:
     return " · ".join(filter(None, [data.attrs.get("source"), size]))
 
 
-def call_code(function: str, data: Iterable[str], options: Mapping[str, object]) -> str:
-    """The Python that calls ``dnk.<function>``, as plain text."""
-    arguments = [*data, *(f"{name}={value!r}" for name, value in options.items())]
-    return "".join([f"result = dnk.{function}(\n", *(f"    {a},\n" for a in arguments), ")\n"])
-
-
 def code_block(code: str) -> str:
     """Source code, escaped."""
     return f"<pre>{escape(code)}</pre>"
@@ -72,7 +66,9 @@ def grid(table: pd.DataFrame, *, header: bool = True) -> str:
     def row(tag: str, cells: Iterable[object]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
 
-    rows = [row("th", table.columns)] * header + [row("td", cells) for cells in table.to_numpy()]
+    rows = [row("td", cells) for cells in table.to_numpy()]
+    if header:
+        rows.insert(0, row("th", table.columns))
     return f"<table>{''.join(rows)}</table>"
 
 

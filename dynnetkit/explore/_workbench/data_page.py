@@ -17,6 +17,7 @@ from dynnetkit.core import data
 from dynnetkit.core.errors import count, some
 from dynnetkit.core.traits import trait_names
 from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.explorer import Explorer, Tab
 from dynnetkit.explore._engine.views import FigureView, TextView, View
 from dynnetkit.explore._widgets.controls import LOOK, Menu, control, explained, heading
@@ -94,9 +95,12 @@ class DataPage(Explorer, Choices):
             tabs=[self._preview_tab(), self._quality_tab()],
         )
 
+    def calls(self) -> dict[str, Call]:
+        expr = self.value(self._stages.designed).data["expr"]
+        return {"result": Call("preprocess.sample_quality", [("expr", expr)])}
+
     def code(self) -> str:
-        study = self.value(self._stages.designed)
-        return f"{study.code}result = dnk.preprocess.sample_quality(expr)\n"
+        return self.value(self._stages.designed).code + super().code()
 
     def _fixed_menu(self, name: str) -> Menu:
         """The usual widget takes ``None`` and "" for no choice at all."""
@@ -198,7 +202,7 @@ def _design_table(study: Study) -> str:
     reading = json.loads(expr.attrs.get("reading", "{}"))
     rows = {
         "Genes": f"The {reading['genes']} of the file" if "genes" in reading else "",
-        "Not data": some(filter(None, reading.get("annotations", [])), 8),
+        "Annotation columns": some(filter(None, reading.get("annotations", [])), 8),
         "Missing values": f"{np.isnan(expr).mean().item():.1%}",
         "Times": "None: this is not a time course" if course is None else _times(course),
         "Subjects": "" if course is None else _subjects(course),
@@ -244,4 +248,4 @@ def _subjects(course: xr.DataArray) -> str:
     samples = course.sizes["sample"]
     if data.is_paired(course):
         return f"{samples}, each followed through time"
-    return f"Other ones at each time, up to {samples}"
+    return f"Different ones at each time (up to {samples})"

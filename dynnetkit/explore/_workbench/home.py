@@ -1,4 +1,4 @@
-"""The home page: which question each explorer answers."""
+"""The home page: which question each explorer answers, and a saved result opened again."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +11,7 @@ import xarray as xr
 import dynnetkit as dnk
 from dynnetkit.core.errors import InputError
 from dynnetkit.explore._engine.cache import Cache
+from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.explorer import Explorer, Tab
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._engine.views import FigureView, TextView
@@ -98,5 +99,5 @@ class SavedResult(Explorer):
             tabs=[Tab("Figures", rows)],
         )
 
-    def code(self) -> str:
-        return f"result = dnk.load({self._upload!r})\n"
+    def calls(self) -> dict[str, Call]:
+        return {"result": Call("load", [(repr(self._upload), self._upload)])}

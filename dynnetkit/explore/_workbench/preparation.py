@@ -56,7 +56,9 @@ class Choices(param.Parameterized):
         doc="Change this if the preview is transposed.",
     )
     annotations = param.ClassSelector(
-        class_=tuple, label="Not data", doc="Annotation columns, such as length."
+        class_=tuple,
+        label="Annotation columns",
+        doc="Numbers that are not samples, such as length.",
     )
     time = _name("What orders the samples of a time course.")
     subject = _name("If each was measured repeatedly.")

@@ -59,18 +59,18 @@ class Route:
 
 ROUTES = {
     "coexpression": Route(
-        "Modules", "module_explorer", "ModuleExplorer", ("expr",), ("other", "gene_sets")
+        "Modules", "_coexpression", "ModuleExplorer", ("expr",), ("other", "gene_sets")
     ),
     "tipping": Route(
         "Tipping points",
-        "tipping_explorer",
+        "_tipping",
         "TippingExplorer",
         ("course",),
         ("network", "control", "gene_sets"),
     ),
     "dynamic": Route(
         "Dynamic networks",
-        "dynamic_explorer",
+        "_dynamic",
         "DynamicExplorer",
         ("course",),
         ("truth", "series", "model"),
@@ -78,7 +78,7 @@ ROUTES = {
     ),
     "subnetworks": Route(
         "Subnetworks",
-        "subnetwork_explorer",
+        "_subnetworks",
         "SubnetworkExplorer",
         ("expr", "network"),
         ("gene_sets",),
@@ -87,9 +87,22 @@ ROUTES = {
 
 
 def example(explorer: str) -> dict[str, Any]:
-    """The simulated data that an explorer opens on, as its arguments.
+    """Give the simulated data that an explorer opens on.
 
-    >>> dict(example("coexpression")["expr"].sizes)
+    Parameters
+    ----------
+    explorer : {"coexpression", "tipping", "dynamic", "subnetworks"}
+        The explorer.
+
+    Returns
+    -------
+    dict
+        That explorer's arguments, by name.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dict(dnk.explore.example("coexpression")["expr"].sizes)
     {'gene': 2000, 'sample': 100}
     """
     check_choice("explorer", explorer, ROUTES)

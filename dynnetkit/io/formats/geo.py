@@ -66,7 +66,8 @@ def sample_sheet(fields: Iterable[list[str]], name: str) -> Table:
             pair = re.fullmatch(r"([^:]{1,60}?)\s*:\s*(.*)", cell) if is_keyed else None
             key, value = (pair[1], pair[2]) if pair else (unkeyed, cell)
             if value:
-                column = columns.setdefault(key + " (channel 2)" * field.endswith("_ch2"), {})
+                key = f"{key} (channel 2)" if field.endswith("_ch2") else key
+                column = columns.setdefault(key, {})
                 column[sample] = f"{column[sample]}; {value}" if sample in column else value
     frame = pd.DataFrame(columns, range(len(ids)), dtype=object)
     return frame_table(frame.set_axis(ids), name)

@@ -74,7 +74,8 @@ def read_r_data(source: Source, name: str | None) -> Contents:
     }
     # A sheet for the longer axis describes genes, so only the others say where the samples are.
     of_samples = [sheet for sheet in sheets if samples.isin(sheet.index).all()]
-    of_samples += [pd.DataFrame(vectors)] * bool(vectors)
+    if vectors:
+        of_samples.append(pd.DataFrame(vectors))
     genes = None if not of_samples else "rows" if samples is frame.columns else "columns"
     of_genes = [sheet for sheet in sheets if sheet.index.equals(frame.index) and genes != "columns"]
     frame = pd.concat([*of_genes, frame], axis=1)

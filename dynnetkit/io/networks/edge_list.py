@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dynnetkit.core.annotation import label
+from dynnetkit.core.data import label
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.io.networks.parts import Parts
 from dynnetkit.io.source import Source

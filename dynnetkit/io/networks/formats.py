@@ -35,15 +35,34 @@ def read_network(
     directed: bool | None = None,
     header: bool | None = None,
 ) -> nx.Graph:
-    """Read SIF, GraphML, XGMML, Cytoscape JSON, an edge list, a matrix, or STRING's links.
+    r"""Read a network: SIF, GraphML, XGMML, Cytoscape JSON, an edge list, a matrix, or STRING.
 
-    A list of paths is merged into one network, whose edges say in ``found_in`` where they came
-    from. The graph is ``directed`` if the file says so, and a multigraph only if it has different
-    edges between one pair of nodes.
+    Parameters
+    ----------
+    path : str or path or list of str or path
+        The file. A list of files is merged into one network, whose edges name their files in
+        ``found_in``.
+    info : str or path, optional
+        STRING's file of protein names. Without it, nodes are STRING's ids without the taxon.
+    min_score : float, optional
+        Keep only the rows of a table whose score or weight reaches this.
+    directed : bool, optional
+        Whether edges have a direction. By default, as the file says.
+    header : bool, optional
+        Whether an edge list has a header, if its columns' names do not show that.
 
-    ``info`` is STRING's file of protein names; without it, nodes are STRING's ids less the taxon.
-    ``min_score`` keeps the rows of a table whose score or weight reaches it. ``header`` says
-    whether an edge list has one, where its columns' names do not show it.
+    Returns
+    -------
+    networkx.Graph
+        The network. It is a multigraph only if different edges join one pair of nodes.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> from pathlib import Path
+    >>> _ = Path("network.sif").write_text("FOS\tpp\tJUN\n")
+    >>> list(dnk.read_network("network.sif").edges)
+    [('FOS', 'JUN')]
     """
     if min_score is not None:
         check_number("min_score", min_score, -float("inf"))
@@ -62,8 +81,21 @@ def read_network(
 def write_network(graph: nx.Graph, path: PathLike) -> None:
     """Write a network as .graphml, .xgmml, .cyjs (or .json), .sif, .tsv or .csv.
 
-    The first three keep all attributes of nodes and edges. Tables keep those of the edges, and
-    SIF only their ``interaction``. An earlier file stays whole unless the writing succeeds.
+    The first three keep all attributes of nodes and edges. Tables keep those of the edges, and SIF
+    only their ``interaction``. An earlier file stays whole unless the writing succeeds.
+
+    Parameters
+    ----------
+    graph : networkx.Graph
+        The network.
+    path : str or path
+        The file. Its ending chooses the format.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> import networkx as nx
+    >>> dnk.write_network(nx.Graph([("FOS", "JUN")]), "network.graphml")
     """
     if not isinstance(graph, nx.Graph):
         raise InputError(f"write_network takes a networkx graph, not a {type(graph).__name__}.")

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Delimited text and spreadsheets: every table-like format is parsed here."""

@@ -53,7 +53,7 @@ def id_column(table: Table, design: Collection[int]) -> int | None:
     distinct = {c: len(set(table.text(c))) for c in table.written if table.is_text(c).mean() > 0.5}
     named = [c for c in distinct if names_ids(table.columns[c])]
     if design:
-        places = [0] * (0 in distinct or (bool(title) and names_ids(title))) + named
+        places = [0, *named] if 0 in distinct or (title and names_ids(title)) else named
         unique = (c for c in places if c not in design and len(set(table.cells(c))) == len(first))
         return next(unique, None)
     is_numbering = first[0] in (0, 1) and (np.diff(first) == 1).all()
@@ -80,7 +80,9 @@ def annotation_columns(
     """The columns that are not data: those ``stated``, those of text, and any ``guess``-ed ones."""
     others = [column for column in range(len(table.columns)) if column != key]
     text = [c for c in others if c in table.written and _is_words(table, c)]
-    notes = {*stated, *text, *[0] * (not table.columns[0])}  # unnamed row numbers are never data
+    notes = {*stated, *text}
+    if not table.columns[0]:  # unnamed row numbers are never data
+        notes.add(0)
     if guess:
         notes |= {c for c in others if _is_named_annotation(table, c, genes)}
     data = [column for column in others if column not in notes]
@@ -102,7 +104,7 @@ def annotation_columns(
         f"These columns hold numbers but are unlike the rest, and were taken for annotations: "
         f"{some(doubtful)}. To choose yourself, pass annotations=[...]."
     )
-    return sorted(notes.union(odd) - {key}), [caution] * bool(doubtful)
+    return sorted(notes.union(odd) - {key}), [caution] if doubtful else []
 
 
 def check_numbers(table: Table, data: list[int]) -> None:

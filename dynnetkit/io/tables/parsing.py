@@ -88,7 +88,9 @@ class Parser:
 
     def _unchecked(self, first: Row, row_bytes: float) -> list[Batch]:
         """The file from row ``first`` on; nothing if it is irregular, as the rows will show."""
-        if self.source.encoding == "utf_16":  # its lines cannot be found among its bytes
+        if self.source.encoding.startswith(
+            ("utf-16", "utf-32")
+        ):  # its lines cannot be found among its bytes
             return []
         parts = _whole_lines(self.source.file, first.line, round(row_bytes * self._batch_rows))
         try:

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from dynnetkit.core.annotation import label
+from dynnetkit.core.data import label
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.work import run_blocks
 from dynnetkit.io.source import Source

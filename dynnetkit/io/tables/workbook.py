@@ -5,7 +5,7 @@ import re
 import zipfile
 from dataclasses import replace
 
-from dynnetkit.core.annotation import label
+from dynnetkit.core.data import label
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.io.source import Source

@@ -9,16 +9,33 @@ from dynnetkit.coexpression._wgcna.colors import color_values
 from dynnetkit.coexpression._wgcna.labels import module_label
 from dynnetkit.core.data import check_expression, gene_names, select
 from dynnetkit.core.errors import check_number
-from dynnetkit.core.stats.scaling import standardize
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.plot._coexpression.marks import NO_MODULE
 from dynnetkit.plot._heatmap import image, named_axes
 from dynnetkit.plot._style import DIVERGING, GREY, INK, VERMILION, Figure, shorten, styled
 
 
 def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
-    """``coexpression.hub_network`` in two columns that bow outward, the strongest hubs on top.
+    """Draw the network of a module's hub genes, with the strongest hubs on top.
 
-    The weakest edges, a share ``hide`` of all, are left out; the genes stay where they are.
+    Parameters
+    ----------
+    graph : networkx.Graph
+        A graph from ``dnk.coexpression.hub_network``.
+    hide : float, default 0.7
+        The share of the weakest edges to leave out.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.hub_network(dnk.coexpression.hub_network(result, expr, "blue"))
     """
     check_number("hide", hide, 0, 1)
     threshold = np.quantile([abs(r) for *_, r in graph.edges(data="correlation")] or [0], hide)
@@ -57,7 +74,31 @@ def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
 
 
 def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str | None) -> Figure:
-    """A module's standardised genes by falling kME, over the samples by rising eigengene."""
+    """Plot a module's standardised genes as a heatmap.
+
+    Genes are ordered by falling kME, and samples by rising eigengene.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``dnk.coexpression.modules``.
+    expr : xarray.DataArray
+        The data in which the modules were found.
+    module : int or str
+        A module's label or colour.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.module_expression(result, expr, "blue")
+    """
     shown, title = check_expression(expr)[:0, :0], NO_MODULE
     if module is not None:
         one = result.sel(module=module_label(result, module))
@@ -68,11 +109,8 @@ def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str 
         )
         shown = select(select(check_expression(expr), one, "gene"), one, "sample")
         title = f"Expression of {one['module_color'].item()} ({len(genes):,} genes)"
-    z = shown.values
-    if z.size:
-        z = np.where(np.isnan(z), np.nan, standardize(z) * np.sqrt(z.shape[1] - 1))
     return styled(
-        image(z, "z-score", cmap=DIVERGING, clim=(-3, 3)),
+        image(z_scores(shown.values), "z-score", cmap=DIVERGING, clim=(-3, 3)),
         title,
         xlabel="Samples, by rising eigengene",
         ylabel="Genes, by falling kME",

@@ -25,7 +25,27 @@ _MOST_NUMBERED_MODULES = 10
 
 
 def module_preservation(table: xr.Dataset, measure: str = "z_summary") -> Figure:
-    """Each module's "z_summary" with the marks 2 and 10, or its "median_rank" against its size."""
+    """Plot how well each module is preserved in a second data set.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        A result of ``dnk.coexpression.module_preservation``.
+    measure : {"z_summary", "median_rank"}, default "z_summary"
+        Zsummary with the usual marks at 2 and 10, or the median rank against module size.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, other = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
+    >>> table = dnk.coexpression.module_preservation(expr.planted, expr, other, permutations=20)
+    >>> figure = dnk.plot.module_preservation(table)
+    """
     check_result(table, "coexpression.module_preservation")
     check_choice("measure", measure, ("z_summary", "median_rank"))
     values, sizes = table[measure].values, table["genes_compared"].values
@@ -51,7 +71,25 @@ def module_preservation(table: xr.Dataset, measure: str = "z_summary") -> Figure
 
 
 def module_overlap(table: xr.Dataset) -> Figure:
-    """``coexpression.module_overlap``: shared genes, numbered where they pass the FDR."""
+    """Plot the overlap of two sets of modules, with the shared genes where they pass the FDR.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        A result of ``dnk.coexpression.module_overlap``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.module_overlap(dnk.coexpression.module_overlap(result, expr.planted))
+    """
     check_result(table, "coexpression.module_overlap")
     shared, jaccard, fdr = (table[name].values for name in ("shared", "jaccard", "fdr"))
     ours, theirs = table["module_color"].values, table["other_color"].values
@@ -77,7 +115,25 @@ def module_overlap(table: xr.Dataset) -> Figure:
 
 
 def differential_connectivity(table: xr.Dataset) -> Figure:
-    """Each gene's scaled connectivity in the two data sets, coloured if it passes the FDR."""
+    """Plot each gene's scaled connectivity in two groups, in colour if it differs.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        A result of ``dnk.coexpression.differential_connectivity``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, other = dnk.simulate.coexpression_pair(genes=600, modules=4, lost=[2])
+    >>> table = dnk.coexpression.differential_connectivity(expr, other, 4, permutations=19)
+    >>> figure = dnk.plot.differential_connectivity(table)
+    """
     check_result(table, "coexpression.differential_connectivity")
     passing = table["fdr"].values <= FDR
     order = np.argsort(passing, kind="stable")

@@ -18,7 +18,28 @@ _AXES = {"power": "Soft-threshold power", "threshold": "Hard threshold"}
 def scale_free_fit(
     scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
 ) -> Figure:
-    """Signed R² along the scan, with the target as a dashed line."""
+    """Plot the scale-free fit (signed R²) at each power, with the target as a dashed line.
+
+    Parameters
+    ----------
+    scan : xarray.Dataset
+        A result of ``soft_threshold`` or ``hard_threshold``.
+    power : float, optional
+        The power to mark, in a scan of powers. By default, the suggested one.
+    threshold : float, optional
+        The threshold to mark, in a scan of hard thresholds. By default, the suggested one.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> scan = dnk.coexpression.soft_threshold(dnk.simulate.coexpression(genes=400))
+    >>> figure = dnk.plot.scale_free_fit(scan, power=6)
+    """
     chosen = _at(scan, power, threshold)
     return styled(
         _along_scan(scan, chosen, "r_squared") * guide(parameters(scan)["target_fit"]),
@@ -31,7 +52,28 @@ def scale_free_fit(
 def fit_indices(
     scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
 ) -> Figure:
-    """``scale_free_fit`` beside the two more lenient fits, truncated and log-log."""
+    """Plot the scale-free fit beside two more lenient fits: truncated and log-log.
+
+    Parameters
+    ----------
+    scan : xarray.Dataset
+        A result of ``soft_threshold`` or ``hard_threshold``.
+    power : float, optional
+        The power to mark, in a scan of powers. By default, the suggested one.
+    threshold : float, optional
+        The threshold to mark, in a scan of hard thresholds. By default, the suggested one.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> scan = dnk.coexpression.soft_threshold(dnk.simulate.coexpression(genes=400))
+    >>> figure = dnk.plot.fit_indices(scan)
+    """
     chosen, axis = _at(scan, power, threshold), _axis(scan)
     fits = {
         "Truncated": ("truncated_r_squared", GREEN),
@@ -58,7 +100,28 @@ def fit_indices(
 def mean_connectivity(
     scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
 ) -> Figure:
-    """Mean connectivity along the scan: what a better fit costs."""
+    """Plot the mean connectivity at each power. It shows what a better fit costs.
+
+    Parameters
+    ----------
+    scan : xarray.Dataset
+        A result of ``soft_threshold`` or ``hard_threshold``.
+    power : float, optional
+        The power to mark, in a scan of powers. By default, the suggested one.
+    threshold : float, optional
+        The threshold to mark, in a scan of hard thresholds. By default, the suggested one.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> scan = dnk.coexpression.soft_threshold(dnk.simulate.coexpression(genes=400))
+    >>> figure = dnk.plot.mean_connectivity(scan)
+    """
     chosen = _at(scan, power, threshold)
     means = scan["mean_connectivity"].values
     # A hard threshold can leave no edge, and zero has no place on a log axis.
@@ -74,7 +137,30 @@ def mean_connectivity(
 def degree_distribution(
     scan: xr.Dataset, *, power: float | None = None, threshold: float | None = None
 ) -> Figure:
-    """p(k) against k on log axes, with the fitted line. Empty bins pull the line down."""
+    """Plot the degree distribution, p(k) against k on log axes, with the fitted line.
+
+    Empty bins are not drawn, but they pull the line down.
+
+    Parameters
+    ----------
+    scan : xarray.Dataset
+        A result of ``soft_threshold`` or ``hard_threshold``.
+    power : float, optional
+        The power to mark, in a scan of powers. By default, the suggested one.
+    threshold : float, optional
+        The threshold to mark, in a scan of hard thresholds. By default, the suggested one.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> scan = dnk.coexpression.soft_threshold(dnk.simulate.coexpression(genes=400))
+    >>> figure = dnk.plot.degree_distribution(scan, power=6)
+    """
     chosen = _at(scan, power, threshold)
     k, share = chosen["bin_connectivity"].values, chosen["bin_share"].values
     shown = (share > 0) & (k > 0)

@@ -18,7 +18,26 @@ _THINNEST_RIBBON = 0.001  # as a share of all genes
 
 
 def module_stability(table: xr.Dataset) -> Figure:
-    """Each module's mean likeness to its resampled counterparts, with a dot for each resample."""
+    """Plot each module's mean Jaccard index over resamples, with a dot for each resample.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        A result of ``dnk.coexpression.module_stability``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> table = dnk.coexpression.module_stability(result, expr, resamples=3)
+    >>> figure = dnk.plot.module_stability(table)
+    """
     check_result(table, "coexpression.module_stability")
     mean, each = table["jaccard"].values, table["resampled_jaccard"].values
     x = np.arange(len(mean)) + np.linspace(-0.25, 0.25, len(each))[:, None]
@@ -35,7 +54,25 @@ def module_stability(table: xr.Dataset) -> Figure:
 
 
 def module_flow(flow: xr.Dataset) -> Figure:
-    """``power_flow`` as an alluvial diagram: a block per module, a ribbon per group of genes."""
+    """Draw how modules split and merge with the power, as an alluvial diagram.
+
+    Parameters
+    ----------
+    flow : xarray.Dataset
+        A result of ``power_flow``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.module_flow(dnk.coexpression.power_flow(result, expr, [3, 6]))
+    """
     check_result(flow, "coexpression.power_flow")
     labels, powers = flow["label"].values, flow["power"].values
     anchor = int(np.argmin(np.abs(powers - parameters(flow)["power"])))
@@ -60,7 +97,7 @@ def module_flow(flow: xr.Dataset) -> Figure:
         "How modules split and merge with the power",
         xlabel="Soft-threshold power",
         yaxis=None,
-        xticks=[(i, f"{p:g}{' (chosen)' * (i == anchor)}") for i, p in enumerate(powers)],
+        xticks=[(i, f"{p:g} (chosen)" if i == anchor else f"{p:g}") for i, p in enumerate(powers)],
         xlim=(-0.3, len(powers) - 0.7),
         ylim=(-0.01, 1.16),
     )

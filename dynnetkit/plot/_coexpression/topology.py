@@ -10,7 +10,25 @@ from dynnetkit.plot._style import BLUE, VERMILION, Figure, styled
 
 
 def clustering_by_connectivity(concepts: xr.Dataset) -> Figure:
-    """``network_concepts``: each gene's clustering coefficient against its connectivity."""
+    """Plot each gene's clustering coefficient against its connectivity.
+
+    Parameters
+    ----------
+    concepts : xarray.Dataset
+        A result of ``network_concepts``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> figure = dnk.plot.clustering_by_connectivity(dnk.coexpression.network_concepts(weights))
+    """
     check_result(concepts, "coexpression.network_concepts")
     k, clustering = concepts["connectivity"].values, concepts["clustering_coefficient"].values
     return styled(
@@ -22,7 +40,26 @@ def clustering_by_connectivity(concepts: xr.Dataset) -> Figure:
 
 
 def gene_map(scaling: xr.Dataset) -> Figure:
-    """The first two axes of ``coexpression.gene_map``. Hubs are at the tips of the fingers."""
+    """Plot the first two axes of the genes' MDS map. Hubs are at the tips of the fingers.
+
+    Parameters
+    ----------
+    scaling : xarray.Dataset
+        A result of ``dnk.coexpression.gene_map``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> weights = dnk.coexpression.adjacency(dnk.coexpression.correlate(expr), power=4)
+    >>> tom = dnk.coexpression.topological_overlap(weights)
+    >>> figure = dnk.plot.gene_map(dnk.coexpression.gene_map(tom, expr.planted))
+    """
     check_result(scaling, "coexpression.gene_map")
     if scaling.sizes["axis"] < 2:
         raise InputError("A map needs two axes. Make it with axes=2.")
@@ -37,7 +74,28 @@ def gene_map(scaling: xr.Dataset) -> Figure:
 
 
 def removal_response(response: xr.Dataset) -> Figure:
-    """The largest component as hubs, or random genes, are removed; shaded, 90% of random orders."""
+    """Plot the largest connected component as hubs, or random genes, are removed.
+
+    The band holds 90% of the random orders.
+
+    Parameters
+    ----------
+    response : xarray.Dataset
+        A result of ``dnk.coexpression.removal_response``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> r = dnk.coexpression.correlate(expr)
+    >>> response = dnk.coexpression.removal_response(dnk.coexpression.hard_adjacency(r, 0.5))
+    >>> figure = dnk.plot.removal_response(response)
+    """
     check_result(response, "coexpression.removal_response")
     removed = 100 * response["removed"].values
     hubs, random = 100 * response["largest_component"].values

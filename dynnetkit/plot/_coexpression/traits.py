@@ -1,4 +1,4 @@
-"""The module-trait heatmap."""
+"""Figures of module–trait relationships, gene significance and survival."""
 
 import holoviews as hv
 import numpy as np
@@ -41,9 +41,26 @@ _MOST_NUMBERED_TRAITS = 10
 
 
 def module_traits(table: xr.Dataset) -> Figure:
-    """``coexpression.module_traits`` as a heatmap. Only cells that pass the FDR are marked.
+    """Plot the module–trait relationships as a heatmap. Cells that pass the FDR are marked.
 
-    A survival trait shows hazard ratios (HR), red where the hazard rises with the eigengene.
+    A survival trait shows hazard ratios (HR), in red where the hazard rises with the eigengene.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        A result of ``dnk.coexpression.module_traits``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.module_traits(dnk.coexpression.module_traits(result))
     """
     check_result(table, "coexpression.module_traits")
     modules, traits = table["module_color"].values, table["trait"].values
@@ -90,7 +107,29 @@ def module_traits(table: xr.Dataset) -> Figure:
 
 
 def eigengene_by_trait(result: xr.Dataset, module: int | str, trait: str) -> Figure:
-    """The samples' trait against their eigengene; for survival, ``kaplan_meier`` curves."""
+    """Plot a trait against a module's eigengene or, for survival, Kaplan–Meier curves.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``dnk.coexpression.modules``.
+    module : int or str
+        A module's label or colour.
+    trait : str
+        The name of a sample annotation. For one level of a category, write ``"name=level"``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.eigengene_by_trait(result, "turquoise", "weight")
+    """
     eigengenes = standard_eigengenes(result)
     name, values, _ = one_trait(result, trait)
     if isinstance(values, Survival):
@@ -107,7 +146,25 @@ def eigengene_by_trait(result: xr.Dataset, module: int | str, trait: str) -> Fig
 
 
 def kaplan_meier(curves: xr.Dataset) -> Figure:
-    """``eigengene_survival`` with 95% bands. Crosses mark censored samples."""
+    """Plot Kaplan–Meier curves with 95% bands. Crosses mark censored samples.
+
+    Parameters
+    ----------
+    curves : xarray.Dataset
+        A result of ``eigengene_survival``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3, survival=True)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.kaplan_meier(dnk.coexpression.eigengene_survival(result, "blue"))
+    """
     check_result(curves, "coexpression.eigengene_survival")
     layers = []
     for half, color in (("low", BLUE), ("high", VERMILION)):
@@ -141,7 +198,26 @@ def kaplan_meier(curves: xr.Dataset) -> Figure:
 
 
 def module_significance(table: xr.Dataset) -> Figure:
-    """Each module's mean gene significance. A star marks an eigengene that passes the FDR."""
+    """Plot each module's mean gene significance. A star marks those that pass the FDR.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        A result of ``dnk.coexpression.module_significance``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> table = dnk.coexpression.module_significance(result, expr, "weight")
+    >>> figure = dnk.plot.module_significance(table)
+    """
     check_result(table, "coexpression.module_significance")
     mean, fdr, options = table["mean_significance"].values, table["fdr"].values, parameters(table)
     passing = np.flatnonzero(fdr <= FDR)
@@ -157,7 +233,28 @@ def module_significance(table: xr.Dataset) -> Figure:
 
 
 def significance_by_connectivity(table: xr.Dataset, module: int | str | None = None) -> Figure:
-    """From ``module_significance``, one module's genes; by default the most significant's."""
+    """Plot gene significance against intramodular connectivity, for one module's genes.
+
+    Parameters
+    ----------
+    table : xarray.Dataset
+        A result of ``dnk.coexpression.module_significance``.
+    module : int or str, optional
+        A module's label or colour. By default, the most significant module.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> table = dnk.coexpression.module_significance(result, expr, "weight")
+    >>> figure = dnk.plot.significance_by_connectivity(table)
+    """
     check_result(table, "coexpression.module_significance")
     if table.sizes["module"] == 0:
         return blank(NO_MODULE)
@@ -174,7 +271,25 @@ def significance_by_connectivity(table: xr.Dataset, module: int | str | None = N
 
 
 def screening_rates(screen: xr.Dataset) -> Figure:
-    """``screen_hubs``: the share of each strategy's genes that validated, beside all genes."""
+    """Plot the share of each screening strategy's genes that validated, beside all genes.
+
+    Parameters
+    ----------
+    screen : xarray.Dataset
+        A result of ``screen_hubs``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.screening_rates(dnk.coexpression.screen_hubs(result, expr, "weight"))
+    """
     check_result(screen, "coexpression.screen_hubs")
     rates = 100 * np.append(screen["validation_rate"].values, screen["background_rate"].item())
     x, heights = np.arange(3), np.nan_to_num(rates)
@@ -195,7 +310,27 @@ def screening_rates(screen: xr.Dataset) -> Figure:
 
 
 def signal_robustness(sweep: xr.Dataset, thresholding: str = "soft") -> Figure:
-    """``robustness`` over the powers or, with "hard", the thresholds. Both share one scale."""
+    """Plot the correlation of connectivity and gene significance at each threshold.
+
+    Parameters
+    ----------
+    sweep : xarray.Dataset
+        A result of ``robustness``.
+    thresholding : {"soft", "hard"}, default "soft"
+        Which thresholds to show. Both figures share one scale.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
+    >>> result = dnk.coexpression.modules(expr, power=4)
+    >>> figure = dnk.plot.signal_robustness(dnk.coexpression.robustness(result, expr, "weight"))
+    """
     check_result(sweep, "coexpression.robustness")
     check_choice("thresholding", thresholding, ("soft", "hard"))
     signal = sweep[f"{thresholding}_signal"]

@@ -15,7 +15,25 @@ _UNIT_SQUARE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
 
 
 def roc_curve(scores: xr.Dataset) -> Figure:
-    """The share of true edges found against that of false ones; the diagonal is guessing."""
+    """Plot the ROC curve of a network against the known one. The diagonal is guessing.
+
+    Parameters
+    ----------
+    scores : xarray.Dataset
+        A result of ``dnk.dynamic.score``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit()
+    >>> result = dnk.dynamic.dbn(course)
+    >>> figure = dnk.plot.roc_curve(dnk.dynamic.score(result, truth))
+    """
     x, y = _corners(scores, "false_positive_rate", "recall")
     return styled(
         _guessing([0, 1]) * hv.Curve((x, y)).opts(color=BLUE),
@@ -27,7 +45,25 @@ def roc_curve(scores: xr.Dataset) -> Figure:
 
 
 def precision_recall(scores: xr.Dataset) -> Figure:
-    """The share of called edges that are true against the share of true ones found."""
+    """Plot the precision–recall curve of a network. The dashed line is guessing.
+
+    Parameters
+    ----------
+    scores : xarray.Dataset
+        A result of ``dnk.dynamic.score``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit()
+    >>> result = dnk.dynamic.dbn(course)
+    >>> figure = dnk.plot.precision_recall(dnk.dynamic.score(result, truth))
+    """
     x, y = _corners(scores, "recall", "precision")
     return styled(
         _guessing([scores["chance_precision"].item()] * 2)
@@ -40,9 +76,27 @@ def precision_recall(scores: xr.Dataset) -> Figure:
 
 
 def area_by_prior(scores: xr.Dataset | Mapping[str, xr.Dataset], *, area: str = "auroc") -> Figure:
-    """``"auroc"`` or ``"average_precision"`` against the changepoint prior, a line per label.
+    """Plot the accuracy of ``nhdbn`` against its changepoint prior.
 
-    Each of ``scores`` is that of ``nhdbn`` with several priors. The priors are evenly spaced.
+    Parameters
+    ----------
+    scores : xarray.Dataset or dict
+        The ``score`` of a result with several priors; or several such scores by label, a line for
+        each.
+    area : {"auroc", "average_precision"}, default "auroc"
+        The measure of accuracy.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit(genes=4, series=2, times=10)
+    >>> result = dnk.dynamic.nhdbn(course, coupling="none", changepoint_prior=[0, 0.02, 0.1])
+    >>> figure = dnk.plot.area_by_prior(dnk.dynamic.score(result, truth))
     """
     labels = {"auroc": "AUROC", "average_precision": "Average precision"}
     check_choice("area", area, labels)

@@ -6,7 +6,7 @@ import xarray as xr
 
 from dynnetkit.core.data import gene_names, select
 from dynnetkit.core.results import parameters
-from dynnetkit.dynamic._edges import (
+from dynnetkit.dynamic._shared.edges import (
     arrow,
     check_network,
     choose_edge,
@@ -35,9 +35,33 @@ def changepoint_traces(
     target: str | None = None,
     time: float | None = None,
 ) -> Figure:
-    """Each gene's series over its changepoint probabilities; a bar that fills its lane is 1.
+    """Plot each gene's expression over its changepoint probabilities.
 
-    Of many genes, ``target`` and those with the most changepoints are shown.
+    A bar that fills its lane is probability 1. Of more than 12 genes, those with the most
+    changepoints are shown.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    course : xarray.DataArray
+        The time course that was analysed.
+    target : str, optional
+        A gene that must be shown.
+    time : float, optional
+        A time to mark.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit(genes=5, series=2)
+    >>> result = dnk.dynamic.nhdbn(course, tolerance=0.03)
+    >>> figure = dnk.plot.changepoint_traces(result, course)
     """
     check_network(result)
     shown, genes = lanes(result, target), genes_of(result)
@@ -65,7 +89,7 @@ def changepoint_traces(
         bars.opts(color=ORANGE, line_color=None, alpha=0.85)
         * traces.opts(color=INK, line_width=1, alpha=1 if values.shape[1] <= 3 else 0.35)
         * _now(ends, time),
-        "Expression" + " and changepoint probability (bars)" * has_bars,
+        "Expression and changepoint probability (bars)" if has_bars else "Expression",
         xlabel="Time" if series == "aligned" else "Time, with the series end to end",
         ylabel="",
         yticks=[(0.4 - lane, shorten(name, 12)) for lane, name in enumerate(names)],
@@ -81,10 +105,32 @@ def edge_coefficient(
     *,
     time: float | None = None,
 ) -> Figure:
-    """One edge's coefficient through time, with its 95% interval if the model gives one.
+    """Plot one edge's coefficient through time, with its 95% interval if the model gives one.
 
-    An end that is not named is that of the best edge. A model without coefficients shows the
-    edge's score through time.
+    For a model without coefficients, it shows the edge's score.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    regulator : str, optional
+        The edge's regulator. By default, that of the best edge.
+    target : str, optional
+        The edge's target. By default, that of the best edge.
+    time : float, optional
+        A time to mark.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit(genes=5, series=2)
+    >>> result = dnk.dynamic.nhdbn(course, tolerance=0.03)
+    >>> figure = dnk.plot.edge_coefficient(result)
     """
     row, column = choose_edge(result, regulator, target)
     names = gene_names(genes_of(result))
@@ -100,13 +146,15 @@ def edge_coefficient(
     )
     least, most = min(low.min(), mean.min(), 0), max(high.max(), mean.max(), 0)
     margin = 0.08 * (most - least) or 1
+    if "coefficient_low" in result:
+        edge += ", with 95% interval"
     band = hv.Area((times, low, high), "time", ["low", "high"])
     return styled(
         band.opts(color=BLUE, alpha=0.2, line_color=None)
         * hv.HLine(0).opts(color=GREY, line_width=1)
         * hv.Curve((times, mean), "time", "low").opts(color=BLUE, line_width=2)
         * _now(times, time if name else None),
-        edge + ", with 95% interval" * ("coefficient_low" in result) + ": constant" * (not name),
+        edge if name else f"{edge}: constant",
         xlabel="Time" if name else "Share of the course",
         ylabel="Coefficient" if name == "coefficient" else "Edge score",
         ylim=(float(least - margin), float(most + margin)),

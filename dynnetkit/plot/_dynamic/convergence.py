@@ -5,8 +5,8 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.data import gene_names
-from dynnetkit.dynamic._edges import check_network, choose_edge, genes_of
 from dynnetkit.dynamic._shared.convergence import LARGEST_R_HAT
+from dynnetkit.dynamic._shared.edges import check_network, choose_edge, genes_of
 from dynnetkit.plot._style import BLUE, GREEN, GREY, ORANGE, VERMILION, Figure, styled
 
 _COLORS = (BLUE, ORANGE, GREEN, VERMILION)
@@ -14,9 +14,26 @@ _UNSAMPLED = "Nothing was sampled, so there are no chains to compare"
 
 
 def chain_traces(result: xr.Dataset, *, target: str | None = None) -> Figure:
-    """The log posterior along each chain, for ``target`` or else the least settled gene.
+    """Plot the log posterior along each MCMC chain. Converged chains cover the same range.
 
-    Chains that have converged wander over the same range.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``nhdbn`` or ``nsdbn``.
+    target : str, optional
+        For ``nhdbn``, the gene whose chains to show. By default, the one that converged least.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit(genes=5, series=2)
+    >>> result = dnk.dynamic.nhdbn(course, tolerance=0.03)
+    >>> figure = dnk.plot.chain_traces(result)
     """
     check_network(result)
     trace, whose = result.get("trace", xr.DataArray(np.full((1, 1), np.nan))), ""
@@ -40,7 +57,25 @@ def chain_traces(result: xr.Dataset, *, target: str | None = None) -> Figure:
 
 
 def chain_agreement(result: xr.Dataset) -> Figure:
-    """Each target's worst R-hat against its effective sample size; below the line is good."""
+    """Plot each gene's R-hat against its effective sample size. Below the line is good.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``nhdbn`` or ``nsdbn``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit(genes=5, series=2)
+    >>> result = dnk.dynamic.nhdbn(course, tolerance=0.03)
+    >>> figure = dnk.plot.chain_agreement(result)
+    """
     check_network(result)
     r_hat, effective = (
         np.atleast_1d(result.get(name, np.nan)) for name in ("r_hat", "effective_samples")

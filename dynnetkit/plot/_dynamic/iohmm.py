@@ -25,7 +25,27 @@ _GENES_PER_PATH = 25
 
 
 def branching_paths(result: xr.Dataset, *, regulators: int = 2) -> Figure:
-    """``iohmm``'s paths over some of their genes. The legend names each path's ``regulators``."""
+    """Plot the branching expression paths of ``iohmm``, over some of their genes.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iohmm``.
+    regulators : int, default 2
+        How many regulators the legend names for each path.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, targets = dnk.simulate.branching_response()
+    >>> result = dnk.dynamic.iohmm(course, targets)
+    >>> figure = dnk.plot.branching_paths(result)
+    """
     table = branch_table(result)
     times, level = result["time"].values, result["level"].values
     faint, bold = [], []

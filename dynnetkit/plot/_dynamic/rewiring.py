@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.results import check_result
-from dynnetkit.dynamic._edges import edge_changes, pairs_of, to_graph
+from dynnetkit.dynamic._shared.edges import edge_changes, pairs_of, to_graph
 from dynnetkit.plot._dynamic.networks import MOST_EDGES, network_layout
 from dynnetkit.plot._graph import draw
 from dynnetkit.plot._heatmap import image, named_axes
@@ -24,7 +24,33 @@ def gained_and_lost(
     threshold: float = 0.5,
     places: Layout | None = None,
 ) -> Figure:
-    """The edges gained (green), lost (orange) and kept (grey) from one time to another."""
+    """Draw the edges that were gained (green), lost (orange) and kept (grey) between two times.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    start : float
+        The earlier time.
+    end : float
+        The later time.
+    threshold : float, default 0.5
+        The smallest score of an edge.
+    places : dict, optional
+        Positions from ``network_layout``, which keep genes in place from one figure to the next.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.rewiring(genes=5, times=600, epochs=2)
+    >>> result = dnk.dynamic.nsdbn(course)
+    >>> figure = dnk.plot.gained_and_lost(result, 100, 500)
+    """
     places = network_layout(result) if places is None else places
     table = edge_changes(result, start, end, threshold=threshold)
     graph = nx.create_empty_copy(to_graph(result, most=0))
@@ -38,7 +64,27 @@ def gained_and_lost(
 
 
 def edge_turnover(result: xr.Dataset, *, threshold: float = 0.5) -> Figure:
-    """How many edges are gained (up) and lost (down) at each time."""
+    """Plot how many edges are gained (up) and lost (down) at each time.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    threshold : float, default 0.5
+        The smallest score of an edge.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.rewiring(genes=5, times=600, epochs=2)
+    >>> result = dnk.dynamic.nsdbn(course)
+    >>> figure = dnk.plot.edge_turnover(result)
+    """
     times = result["time"].values if "time" in result.dims else np.array([0.0, 1.0])
     scores = result.get("edge_score_at", result["edge_score"].expand_dims(time=2)).values
     present = ((scores >= threshold) & (scores > 0))[:, pairs_of(result)]
@@ -63,7 +109,25 @@ def edge_turnover(result: xr.Dataset, *, threshold: float = 0.5) -> Figure:
 
 
 def epoch_posterior(result: xr.Dataset) -> Figure:
-    """The probability of each number of epochs, from ``nsdbn``."""
+    """Plot the posterior probability of each number of epochs.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``nsdbn``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.rewiring(genes=5, times=600, epochs=2)
+    >>> result = dnk.dynamic.nsdbn(course)
+    >>> figure = dnk.plot.epoch_posterior(result)
+    """
     check_result(result, "dynamic.nsdbn")
     epochs, chance = result["epochs"].values, result["epoch_probability"].values
     bars = hv.Rectangles((epochs - 0.4, 0 * chance, epochs + 0.4, chance))
@@ -77,7 +141,28 @@ def epoch_posterior(result: xr.Dataset) -> Figure:
 
 
 def gene_set_edges(summary: xr.Dataset, *, time: float | None = None) -> Figure:
-    """The edges between gene sets, from ``gene_set_network``, at a time or on average."""
+    """Plot the number of edges between gene sets, as a heatmap.
+
+    Parameters
+    ----------
+    summary : xarray.Dataset
+        A result of ``gene_set_network``.
+    time : float, optional
+        The time to show. By default, the average over time.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.rewiring(lagged=False, times=12, series=30, epochs=2)
+    >>> sets = {"first": list(truth)[:5], "last": list(truth)[5:]}
+    >>> summary = dnk.dynamic.gene_set_network(dnk.dynamic.keller(course), sets)
+    >>> figure = dnk.plot.gene_set_edges(summary)
+    """
     check_result(summary, "dynamic.gene_set_network")
     edges, names = summary["edges"], summary["gene_set"].values
     shown = edges.mean("time") if time is None else edges.sel(time=time, method="nearest")

@@ -8,7 +8,7 @@ import xarray as xr
 
 from dynnetkit.core.data import check_expression, gene_names, select
 from dynnetkit.core.results import check_result
-from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.stats.significance import LEVEL
 from dynnetkit.plot._heatmap import image, named_axes
 from dynnetkit.plot._style import (
@@ -28,7 +28,25 @@ _BINS = 50
 
 
 def subnetwork_significance(result: xr.Dataset) -> Figure:
-    """Each subnetwork's entropy or score, over the best that each shuffled run reached."""
+    """Plot each subnetwork's entropy or score against the best that each permutation reached.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``cossy`` or ``active``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> result = dnk.subnetworks.cossy(expr, network, top=3, permutations=19)
+    >>> figure = dnk.plot.subnetwork_significance(result)
+    """
     check_result(result, *RANKINGS)
     measure = "entropy" if "entropy" in result else "score"
     observed, null = result[measure].values, result[f"null_{measure}"].values
@@ -55,7 +73,7 @@ def subnetwork_significance(result: xr.Dataset) -> Figure:
         figure *= points.opts(color=color, size=size, alpha=0.8, hover_tooltips=["Subnetwork", "p"])
     return styled(
         figure,
-        f"{measure.capitalize()} against chance" + " (no shuffles were run)" * (len(null) == 0),
+        f"{measure.capitalize()} against chance" + ("" if len(null) else " (no shuffles were run)"),
         xlabel="Entropy (0 separates the classes, 1 mixes them)"
         if measure == "entropy"
         else "Score",
@@ -70,7 +88,29 @@ def subnetwork_significance(result: xr.Dataset) -> Figure:
 def representative_heatmap(
     result: xr.Dataset, expr: xr.DataArray, subnetworks: str | Iterable[str] | None = None
 ) -> Figure:
-    """The representatives of ``subnetworks`` (by default the selected), with samples by class."""
+    """Plot the representative genes of subnetworks as a heatmap, with the samples by class.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``cossy`` or ``active``.
+    expr : xarray.DataArray
+        The data that were analysed.
+    subnetworks : str or list of str, optional
+        Their names. By default, the selected ones.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> result = dnk.subnetworks.cossy(expr, network, top=3, permutations=19)
+    >>> figure = dnk.plot.representative_heatmap(result, expr)
+    """
     names = subnetwork_names(result, subnetworks)
     ids = result["representative"].sel(subnetwork=names).values.astype(str)
     rows = result.indexes["gene"].astype(str).get_indexer(ids[ids != ""])
@@ -86,7 +126,7 @@ def representative_heatmap(
         ticks = [f"{shorten(name, 14)} ({size})" for name, size in zip(classes, sizes, strict=True)]
         axes |= {"xticks": list(zip(middles.tolist(), ticks, strict=True))}
         axes |= {"xlim": (-0.5, len(label) - 0.5), "xrotation": 0 if len(classes) < 5 else 50}
-    z = z_scores(shown.values, *gene_moments(shown.values))
+    z = z_scores(shown.values)
     steps = 0.5 - np.cumsum((ids != "").sum(axis=1))[:-1]
     lines: list[tuple] = [(x, axes["ylim"][0], x, 0.5) for x in borders]
     lines += [(-0.5, y, axes["xlim"][1], y) for y in steps]
@@ -101,7 +141,25 @@ def representative_heatmap(
 
 
 def class_votes(result: xr.Dataset) -> Figure:
-    """Each sample's vote: for its true class after ``cross_validate``, else for the winner."""
+    """Plot the classifier's vote for each sample: for its true class if known, else for the winner.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``cross_validate`` or ``predict``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> result = dnk.subnetworks.cossy(expr, network, top=3, permutations=19)
+    >>> figure = dnk.plot.class_votes(dnk.subnetworks.predict(result, expr))
+    """
     check_result(result, "subnetworks.cross_validate", "subnetworks.predict")
     is_known = "sample_class" in result
     classes = result.indexes["class_name"]

@@ -26,7 +26,26 @@ _KINDS = {
 
 
 def flow_paths(result: xr.Dataset, *, most: int = 60) -> Figure:
-    """The ``most`` busiest genes of a ``timed_flow``. Wider arrows carry more flow."""
+    """Draw the paths from early to late genes. Wider arrows carry more flow.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``timed_flow``.
+    most : int, default 60
+        The most genes to draw, those with the highest flow first.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.signal_cascade()
+    >>> figure = dnk.plot.flow_paths(dnk.subnetworks.timed_flow(course, network))
+    """
     check_result(result, "subnetworks.timed_flow")
     check_number("most", most, 1, whole=True)
     whole = to_graph(result)
@@ -43,9 +62,25 @@ def flow_paths(result: xr.Dataset, *, most: int = 60) -> Figure:
 
 
 def signaling_pathway(result: xr.Dataset, *, most: int = 40) -> Figure:
-    """The ``most`` proteins of a ``temporal_pathway`` that are nearest to its sources.
+    """Draw a signalling pathway. Each measured protein shows the earliest time that it can fire.
 
-    A measured protein's name is followed by the earliest time at which it can fire.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``temporal_pathway``.
+    most : int, default 40
+        The most proteins to draw, those nearest to the sources first.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.signal_cascade()
+    >>> figure = dnk.plot.signaling_pathway(dnk.subnetworks.temporal_pathway(course, network, "R"))
     """
     check_result(result, "subnetworks.temporal_pathway")
     check_number("most", most, 1, whole=True)
@@ -81,7 +116,7 @@ def _part(graph: nx.DiGraph, nodes: list[str]) -> nx.DiGraph:
 
 
 def _share(shown: nx.Graph, whole: nx.Graph) -> str:
-    return f" ({len(shown)} of {len(whole):,} genes)" * (len(shown) < len(whole))
+    return f" ({len(shown)} of {len(whole):,} genes)" if len(shown) < len(whole) else ""
 
 
 def _columns(graph: nx.DiGraph, layers: Iterable[list[str]]) -> Layout:

@@ -16,10 +16,27 @@ _COLOR_BAR = {"width": 10, "bar_line_color": None, "title_text_font_style": "nor
 
 
 def subnetwork_graph(graph: nx.Graph) -> Figure:
-    """A graph from ``subnetworks.stitch``, at its nodes' ``x`` and ``y`` if they have them.
+    """Draw subnetworks as a graph, coloured by log fold change.
 
-    Red genes are higher in the case, blue ones lower, and grey ones have no fold change.
+    Red genes are higher in the case, blue ones lower, and grey ones were not measured.
     Representatives are large, connectors are diamonds, and stitched edges are orange.
+
+    Parameters
+    ----------
+    graph : networkx.Graph
+        A graph from ``stitch``. Nodes with ``x`` and ``y`` are drawn there.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> result = dnk.subnetworks.cossy(expr, network, top=3, permutations=19)
+    >>> figure = dnk.plot.subnetwork_graph(dnk.subnetworks.stitch(result, network))
     """
     if not isinstance(graph, nx.Graph):
         raise InputError("This needs a graph, as from dnk.subnetworks.stitch(result, network).")
@@ -70,6 +87,8 @@ def _title(graph: nx.Graph) -> str:
         else count(len(names), "subnetwork")
     )
     is_stitched = any(stitched for *_, stitched in graph.edges(data="stitched"))
-    title = f"{title if names else 'Network'}{', stitched' * is_stitched}"
+    title = title if names else "Network"
+    if is_stitched:
+        title += ", stitched"
     contrast = f" ({shorten(graph.graph['contrast'], 30)})" if "contrast" in graph.graph else ""
     return f"{title}: {count(len(graph), 'gene')}{contrast}"

@@ -49,10 +49,31 @@ def network_layout(result: xr.Dataset, ranking: xr.Dataset | None = None) -> Lay
 def tipping_network(
     result: xr.Dataset, *, time: float | str | None = None, places: Layout | None = None
 ) -> Figure:
-    """The top genes' differential network at ``time``, on one layout for all times.
+    """Draw the differential network of the top genes at one time.
 
-    Orange nodes gained variance and orange edges correlation; blue ones lost it. Larger nodes have
-    higher local scores. ``places`` maps the genes to show to their (x, y).
+    Orange genes gained variance and orange edges gained correlation; blue ones lost it. Larger
+    nodes have higher local scores. The layout is the same at all times.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+    places : dict, optional
+        The genes to show, each with its (x, y).
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_network(result)
     """
     check_result(result, *WITH_NETWORK)
     places = network_layout(result) if places is None else places
@@ -86,10 +107,33 @@ def neighbourhood(result: xr.Dataset, gene: Hashable) -> xr.Dataset:
 def tipping_local_network(
     result: xr.Dataset, gene: Hashable, *, time: float | str | None = None, period: str = "at"
 ) -> Figure:
-    """The local network of ``gene``, averaged over the times "before", "at" or "after" ``time``.
+    """Draw one gene's local network before, at or after a tipping point.
 
-    A node is red above its own mean over all times and blue below it, if by more than its usual
-    SD, and it grows with its SD. An edge is orange for r > 0.5 and blue for r < −0.5.
+    A gene is red above its own mean over all times and blue below it, if by more than its usual SD,
+    and it grows with its SD. An edge is orange for r > 0.5 and blue for r < −0.5.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore`` or ``landscape``.
+    gene : str
+        The centre gene's id or symbol.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+    period : {"before", "at", "after"}, default "at"
+        The times to average, relative to ``time``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_local_network(result, dnk.tipping.top_genes(result)[0])
     """
     check_result(result, *WITH_NETWORK)
     check_choice("period", period, PERIODS)
@@ -120,7 +164,7 @@ def tipping_local_network(
     return draw(
         nx.Graph() if is_empty else graph,
         {**ring, genes[0]: (0, 0)},
-        title + ": no data" * is_empty,
+        f"{title}: no data" if is_empty else title,
     )
 
 

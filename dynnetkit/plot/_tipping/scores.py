@@ -1,4 +1,4 @@
-"""The score through time, and the parts that it is made of."""
+"""Figures of tipping-point scores through time, and of the evidence for their peak."""
 
 from typing import Any
 
@@ -44,11 +44,30 @@ LEGEND = {
 
 
 def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
-    """Every candidate's curve with that of ``time`` lit, over the null's band and the control arm.
+    """Plot the tipping score through time, with the chosen candidate highlighted.
 
-    Bars span the scores with one replicate left out. The band belongs to the test on pair
-    differences, which is the dashed line: in 95% of shuffles that line stays under the band's top
-    at every time. Line and band have units of their own, and are drawn as tall as the score.
+    Bars span the scores with one replicate left out. The dashed line is the statistic of the
+    permutation test: in 95% of shuffles it stays under the top of the band at every time. Line and
+    band have their own units, and are rescaled to the height of the score.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore``, ``dnb`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_curves(result)
     """
     check_result(result, *METHODS)
     t, score = time_position(result, time), result["score"].values
@@ -114,7 +133,28 @@ def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Fi
 
 
 def tipping_parts(result: xr.Dataset) -> Figure:
-    """For ``dnb``, the module's SD and its |r| inside and outside; otherwise, the changes."""
+    """Plot the parts of a tipping score through time.
+
+    For ``dnb`` these are the module's SD, and its |r| inside and outside. Otherwise they are the
+    shares of genes and edges that were gained or lost.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore``, ``dnb`` or ``landscape``.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_parts(result)
+    """
     check_result(result, *METHODS)
     if "member" in result:
         deviation = result["module_deviation"].values
@@ -147,7 +187,27 @@ def tipping_parts(result: xr.Dataset) -> Figure:
 
 
 def tipping_null(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
-    """The highest pair statistic of each shuffle, and the observed one at ``time``."""
+    """Plot the permutation test of a tipping point: each shuffle's peak, and the observed value.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore``, ``dnb`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_null(result)
+    """
     check_result(result, *METHODS)
     t = time_position(result, time)
     null, observed, p = np.array([]), np.nan, np.nan
@@ -176,7 +236,29 @@ def tipping_null(result: xr.Dataset, *, time: float | str | None = None) -> Figu
 
 
 def tipping_influence(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
-    """The score at ``time`` without each replicate; for ``landscape``, each sample's own score."""
+    """Plot the tipping score without each replicate, to see whether one animal makes the peak.
+
+    For ``landscape``, it shows each sample's own score.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore``, ``dnb`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_influence(result)
+    """
     check_result(result, *METHODS)
     t, score = time_position(result, time), result["score"].values
     is_left_out = "score_without" in result
@@ -204,9 +286,30 @@ def tipping_influence(result: xr.Dataset, *, time: float | str | None = None) ->
 def tipping_heatmap(
     result: xr.Dataset, *, time: float | str | None = None, top: int = HEATMAP_ROWS
 ) -> Figure:
-    """Local scores through time of the ``top`` genes at ``time``, whose column is framed.
+    """Plot the local scores of one time's top genes through time, as a heatmap.
 
-    The rows were picked for being high in that column, so it always looks hot.
+    The genes were picked for being high in the framed column, so that column always looks hot.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore``, ``dnb`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+    top : int, default 30
+        The most genes to show.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_heatmap(result)
     """
     check_result(result, *METHODS)
     check_number("top", top, 1, whole=True)

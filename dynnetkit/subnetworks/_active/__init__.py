@@ -1,1 +1,1 @@
-"""TODO."""
+"""jActiveModules (Ideker et al. 2002): ``active``, with its ``score`` and ``search``."""

@@ -14,19 +14,14 @@ from dynnetkit.core.data import check_array, gene_names
 from dynnetkit.core.errors import InputError, check_choice, check_number, count
 from dynnetkit.core.matching import check_graph, graph_matrix, match_genes
 from dynnetkit.core.results import finish
-from dynnetkit.core.stats.scaling import gene_moments
+from dynnetkit.core.stats.permutations import permutation_null, permutation_p_value
+from dynnetkit.core.stats.scaling import mean_and_sd
 from dynnetkit.core.work import Seed, seed_of, steps
 from dynnetkit.subnetworks._active.score import Scoring, active_conditions, z_of_p
 from dynnetkit.subnetworks._active.search import SEARCHES, Searcher
 from dynnetkit.subnetworks._classes import find_classes, gene_labels
 from dynnetkit.subnetworks._cossy.representatives import REPRESENTATIVES, probe_scores
-from dynnetkit.subnetworks._results import (
-    family_wise,
-    membership,
-    representative_names,
-    shuffled_bests,
-    verdict,
-)
+from dynnetkit.subnetworks._results import membership, representative_names, verdict
 
 
 def active(
@@ -42,34 +37,69 @@ def active(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find the ``top`` connected sets of at most ``max_size`` genes that changed most.
+    """Find active subnetworks: connected genes that changed together, as jActiveModules does.
 
-    ``scores`` holds p-values by gene, for one or several conditions: a Series, DataFrame or
-    DataArray, or a result or array that has a ``p_value``. With ``phenotype`` it is expression
-    data instead, and the p-values are Welch's between the ``classes``.
+    Each gene's p-value becomes z = Φ⁻¹(1 − p). With μ and σ those of random sets of the same size,
+    a set of k genes scores::
 
-    A gene has z = Φ⁻¹(1 − p), and a set of k genes z_A = Σz / √k. Over several conditions, the
-    jth highest z_A is corrected for its rank, and the best j conditions are the active ones. The
-    score is (z_A − μ_k) / σ_k, with the moments of random sets of k genes. ``search="greedy"``
-    grows modules from the 50 best genes; "annealing" goes on from the best of those. Each further
-    module is sought among the genes that are left.
+        (Σ z / √k − μ) / σ
 
-    Any search finds high scores in noise. So the whole search is repeated ``permutations`` times
-    with the scores shuffled over the network, and ``p_value`` compares a module with those runs'
-    best. With ``phenotype`` the class labels are shuffled instead, which also allows for
-    neighbours that are merely co-expressed.
+    Over several conditions, the jth highest sum is corrected for its rank, and the best j
+    conditions are the active ones. Any search finds high scores in noise, so each permutation
+    repeats the whole search. With ``phenotype`` it shuffles the classes, which also allows for
+    neighbours that are merely co-expressed. Otherwise it shuffles the scores over the network.
 
-    Returns ``score``, ``p_value``, ``representative`` and ``is_active(subnetwork, condition)``;
-    ``gene_score`` (the highest z) and ``log_fold_change`` along ``gene``; and ``null_score``.
-    ``members`` lists the genes.
+    Parameters
+    ----------
+    scores : table, array or result
+        Either p-values by gene, for one or several conditions, such as a result of
+        ``dnk.preprocess.differential``; or, with ``phenotype``, expression data.
+    network : networkx.Graph
+        An interaction network.
+    phenotype : str, optional
+        The sample annotation that gives the classes. Genes are then tested between them.
+    classes : list, optional
+        The classes to compare, the control first and the case last. By default, all.
+    search : {"greedy", "annealing"}, default "greedy"
+        The greedy search grows modules from the 50 best genes. Simulated annealing goes on from the
+        best of those.
+    top : int, default 5
+        How many subnetworks to find. Each is sought among the genes that are left.
+    max_size : int, default 15
+        The most genes in a subnetwork.
+    permutations : int, default 199
+        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
+    Returns
+    -------
+    xarray.Dataset
+        The subnetworks, all ``selected``.
+
+        - ``score(subnetwork)``, ``p_value(subnetwork)``: the score, and its family-wise p against
+          each permutation's best, ``null_score``.
+        - ``is_active(subnetwork, condition)``, ``representative(subnetwork, slot)``: its
+          conditions, and its five best probes.
+        - ``subnetwork_size``, ``member_of``, ``member_name``: its genes. Read them with
+          ``members``.
+        - ``gene_score(gene)``, ``log_fold_change(gene)``: each gene's highest z, and its change.
+        - ``sample_class(sample)``: only with ``phenotype``.
+
+    References
+    ----------
+    Ideker T, Ozier O, Schwikowski B, Siegel AF (2002). Discovering regulatory and signalling
+    circuits in molecular interaction networks. Bioinformatics 18(Suppl 1):S233–S240.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> expr, network = dnk.simulate.subnetworks(planted=1)
-    >>> result = active(expr, network, phenotype="phenotype", permutations=99)
+    >>> result = dnk.subnetworks.active(expr, network, phenotype="phenotype", permutations=99)
     >>> result.p_value.values[0].item()
     0.01
-
-    Ideker et al. (2002), Bioinformatics 18: S233.
     """
     check_choice("search", search, SEARCHES)
     check_number("top", top, 1, whole=True)
@@ -103,10 +133,10 @@ def active(
     else:
         values = data.values[probes.rows]
         trial = partial(_with_labels_shuffled, searcher, probes, values, groups.labels, cap)
-    null = shuffled_bests(trial, permutations, seed, executor)
+    null = permutation_null(trial, permutations, seed, "Shuffling", executor)
     score, modules = _disjoint_modules(searcher, z, scoring, top, seed)
-    # The shuffles get one search each, so a later search that is luckier gains nothing by it.
-    p_value = family_wise(np.minimum.accumulate(score), null)
+    # Each shuffle is searched once, so a later module may not count for more than an earlier one.
+    p_value = permutation_p_value(np.minimum.accumulate(score), null)
 
     nodes, ids = list(found), data["gene"].values.astype(str)
     gene_z = z_of_p(p_values).max(axis=1)
@@ -219,7 +249,7 @@ def given_p_values(scores: object) -> tuple[xr.DataArray, xr.Dataset]:
         )
     mean_change = np.full(len(values), np.nan)
     if change is not None:
-        mean_change = gene_moments(change.transpose("gene", ...).values.reshape(values.shape))[0]
+        mean_change = mean_and_sd(change.transpose("gene", ...).values.reshape(values.shape))[0]
     contrast = {"contrast": ", ".join(conditions) if others else "case / control"}
     genes = xr.Dataset({"log_fold_change": ("gene", mean_change, contrast)}, gene_labels(p_values))
     return p_values, genes

@@ -1,6 +1,7 @@
 """Search a network for the connected set of genes with the highest score."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,16 @@ from dynnetkit.subnetworks._active.score import Scoring, score_sets
 SEARCHES = ("greedy", "annealing")
 _SEEDS = 50
 _STEPS, _HOT, _COLD = 20_000, 1.0, 0.01
+
+
+class _Problem(NamedTuple):
+    """One search: the network as CSR arrays, the genes' z, and which genes may be used."""
+
+    starts: np.ndarray
+    neighbors: np.ndarray
+    z: np.ndarray
+    scoring: Scoring
+    is_free: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -28,29 +39,26 @@ class Searcher:
         score_sets(z, len(z), 1, scoring, alone)
         free = np.flatnonzero(is_free)
         seeds = free[np.argsort(-alone[free], kind="stable")[:_SEEDS]]
-        problem = self.starts, self.neighbors, z, scoring, is_free
-        score, module = grow(*problem, seeds)
+        problem = _Problem(self.starts, self.neighbors, z, scoring, is_free)
+        score, module = grow(problem, seeds)
         if self.search == "annealing":
             heat = np.geomspace(_HOT, _COLD, _STEPS)
             # A loss is accepted with probability exp(−loss / heat): when it is below this.
             tolerated = heat * random.exponential(size=_STEPS)
-            score, module = anneal(*problem, module, score, tolerated, random.random((_STEPS, 3)))
+            score, module = anneal(problem, module, score, tolerated, random.random((_STEPS, 3)))
         return score, module
 
 
 @kernel
 def grow(
-    starts: np.ndarray,
-    neighbors: np.ndarray,
-    z: np.ndarray,
-    scoring: Scoring,
-    is_free: np.ndarray,
+    problem: _Problem,
     seeds: np.ndarray,
 ) -> tuple[float, np.ndarray]:
     """From each seed, add the best neighbour until the size cap; keep the best set on the way.
 
     Going on after the score falls lets a module cross a quiet gene to active ones behind it.
     """
+    starts, neighbors, z, scoring, is_free = problem
     nodes, conditions = z.shape
     max_size = len(scoring.mean) - 1
     module, border = np.empty(max_size, np.int64), np.empty(nodes, np.int64)
@@ -81,17 +89,14 @@ def grow(
 
 @kernel
 def anneal(
-    starts: np.ndarray,
-    neighbors: np.ndarray,
-    z: np.ndarray,
-    scoring: Scoring,
-    is_free: np.ndarray,
+    problem: _Problem,
     best: np.ndarray,
     best_score: float,
     tolerated: np.ndarray,
     dice: np.ndarray,
 ) -> tuple[float, np.ndarray]:
     """Improve on ``best``: add a random neighbour or drop a member, if the loss is tolerated."""
+    starts, neighbors, z, scoring, is_free = problem
     nodes, conditions = z.shape
     max_size, size, score = len(scoring.mean) - 1, len(best), best_score
     module, is_inside = np.empty(max_size, np.int64), np.zeros(nodes, np.bool_)

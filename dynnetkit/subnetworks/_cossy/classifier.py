@@ -29,16 +29,34 @@ from dynnetkit.subnetworks._partition import as_sets
 
 
 def predict(result: xr.Dataset, expr: xr.DataArray) -> xr.Dataset:
-    """Classify new samples with a result of ``cossy``. They need the same gene ids and units.
+    """Classify new samples with the subnetworks that ``cossy`` selected.
 
-    Each selected subnetwork finds its cluster whose centre is nearest to the sample, and votes
-    with that cluster's mix of classes. Returns ``predicted(sample)`` and the mean
-    ``vote(sample, class_name)``.
+    Each subnetwork finds its cluster whose centre is nearest to the sample, and votes with that
+    cluster's mix of classes.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``cossy``.
+    expr : xarray.DataArray
+        The new samples, with the same gene ids and units as the training data.
+
+    Returns
+    -------
+    xarray.Dataset
+        Each sample's ``predicted`` class, and the mean ``vote(sample, class_name)``.
+
+    References
+    ----------
+    Saha A, Tan AC, Kang J (2014). Automatic context-specific subnetwork discovery from large
+    interaction networks. PLoS ONE 9:e84227.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> expr, network = dnk.simulate.subnetworks(samples=80)
     >>> model = dnk.subnetworks.cossy(expr[:, ::2], network, top=3, permutations=0)
-    >>> calls = predict(model, expr[:, 1::2])
+    >>> calls = dnk.subnetworks.predict(model, expr[:, 1::2])
     >>> bool((calls.predicted == expr.phenotype).mean() > 0.9)
     True
     """
@@ -59,6 +77,9 @@ def predict(result: xr.Dataset, expr: xr.DataArray) -> xr.Dataset:
     voters = Voters(probes, result["center"].values, result["ballot"].values)
     calls = _calls(expr, result["class_name"].values, *voters.vote(scaler.scale(values)))
     lacking = np.unique(ids[np.isnan(values[probes]).any(axis=-1)])
+    cautions = []
+    if len(lacking):
+        cautions.append(f"Missing representatives were given their training mean: {some(lacking)}.")
     tally = pd.Series(calls["predicted"].values).value_counts()
     return finish(
         calls,
@@ -66,8 +87,7 @@ def predict(result: xr.Dataset, expr: xr.DataArray) -> xr.Dataset:
         data=expr,
         parameters=parameters(result),
         finding=f"Predicted {', '.join(f'{n} {name}' for name, n in tally.items())}.",
-        cautions=[f"Missing representatives took their training mean: {some(lacking)}."]
-        * bool(len(lacking)),
+        cautions=cautions,
     )
 
 
@@ -86,27 +106,69 @@ def cross_validate(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """The accuracy of ``cossy``'s classifier on samples that it has not seen.
+    """Measure the accuracy of COSSY's classifier on samples that it has not seen.
 
     Each fold is held out while everything is learnt from the others: the normalisation, the
-    representatives and, in folds of their own, the consistent subnetworks and the choice among
-    several ``top``. ``folds`` is a number of stratified folds, or the name of a sample coordinate
-    that gives them (patients, batches). The other options are those of ``cossy``.
+    representatives and, in folds of their own, the consistent subnetworks and the choice of
+    ``top``.
 
-    Returns ``accuracy``, ``balanced_accuracy`` (the mean over classes), and along ``sample``:
-    ``sample_class``, ``predicted``, ``vote`` and ``fold``.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    network : networkx.Graph or dict
+        An interaction network, which ``partition`` splits, or gene sets to use as subnetworks.
+    phenotype : str, default "phenotype"
+        The sample annotation that gives the classes.
+    top : int or list of int, default 15
+        How many subnetworks vote, or several numbers to choose from.
+    classes : list, optional
+        The classes to compare, the control first and the case last. By default, all.
+    method : {"icossy", "cossy"}, default "icossy"
+        iCOSSY means fuzzy ranks, Welch's test and consistency. COSSY means quantile normalisation,
+        the IQR test, no consistency, and merging of subnetworks that share three representatives.
+    normalization : {"fuzzy", "quantile", "none"}, optional
+        The normalisation, in place of the method's own. Quantile normalisation is followed by
+        z-scores.
+    test : {"welch", "iqr"}, optional
+        How representatives are picked, in place of the method's own test.
+    consistency : bool, optional
+        Whether to select the subnetworks that most often lead when one fold is held out.
+    folds : int or str, default 10
+        A number of stratified folds, or the sample annotation that gives them, such as the batch.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
+    Returns
+    -------
+    xarray.Dataset
+        The held-out predictions.
+
+        - ``accuracy``, ``balanced_accuracy``: the share that is right, overall and as the mean over
+          classes.
+        - ``sample_class``, ``predicted``, ``vote``, ``fold``: for each sample.
+
+    References
+    ----------
+    Saha A, Tan AC, Kang J (2014). Automatic context-specific subnetwork discovery from large
+    interaction networks. PLoS ONE 9:e84227.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> bool(cross_validate(*dnk.simulate.subnetworks(), top=3).accuracy > 0.9)
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> bool(dnk.subnetworks.cross_validate(expr, network, top=3).accuracy > 0.9)
     True
     """
     recipe, options = Recipe.of(method, normalization, test, consistency), top_options(top)
-    study = prepare(find_classes(expr, phenotype, classes), as_sets(network))
-    return validate(study, recipe, options, folds, seed_of(rng), executor)
+    matched = prepare(find_classes(expr, phenotype, classes), as_sets(network))
+    return validate(matched, recipe, options, folds, seed_of(rng), executor)
 
 
 def validate(
-    study: MatchedSubnetworks,
+    matched: MatchedSubnetworks,
     recipe: Recipe,
     options: Sequence[int],
     folds: int | str = FOLDS,
@@ -114,9 +176,9 @@ def validate(
     executor: Executor | None = None,
 ) -> xr.Dataset:
     """``cross_validate`` on input that is already checked."""
-    classes, fold = study.classes, _outer_folds(study, folds, seed)
+    classes, fold = matched.classes, _outer_folds(matched, folds, seed)
     held_out = [fold == number for number in range(fold.max() + 1)]
-    work = partial(_classify_held_out, study, recipe, options, seed)
+    work = partial(_classify_held_out, matched, recipe, options, seed)
     answers = run_blocks(work, held_out, "Cross-validating", executor)
     back = np.argsort(np.argsort(fold, kind="stable"))
     called, votes = (np.concatenate(part)[back] for part in zip(*answers, strict=True))
@@ -135,13 +197,14 @@ def validate(
         | {"top": options, **asdict(recipe)},
         finding=f"{is_right.sum()} of {count(len(fold), 'held-out sample')} are classified right "
         f"({is_right.mean():.0%}); always guessing the largest class gets {sizes.max()}.",
-        cautions=study.cautions + ([] if isinstance(folds, str) else study.fold_cautions(folds)),
+        cautions=matched.cautions
+        + ([] if isinstance(folds, str) else matched.fold_cautions(folds)),
         seed=seed,
     )
 
 
-def _outer_folds(study: MatchedSubnetworks, folds: int | str, seed: int) -> np.ndarray:
-    expr, labels = study.classes.expr, study.classes.labels
+def _outer_folds(matched: MatchedSubnetworks, folds: int | str, seed: int) -> np.ndarray:
+    expr, labels = matched.classes.expr, matched.classes.labels
     if not isinstance(folds, str):
         check_number("folds", folds, 2, whole=True)
         fold = stratified_folds(labels, folds, seed)
@@ -152,26 +215,26 @@ def _outer_folds(study: MatchedSubnetworks, folds: int | str, seed: int) -> np.n
     counts = pd.crosstab(fold, labels).to_numpy()
     if (is_short := (counts.sum(axis=0) - counts < 2).any(axis=0)).any():
         raise InputError(
-            f"One fold leaves fewer than two samples of {study.classes.names[is_short.argmax()]} "
+            f"One fold leaves fewer than two samples of {matched.classes.names[is_short.argmax()]} "
             "to learn from. Use more folds, or spread the class over them."
         )
     return fold
 
 
 def _classify_held_out(
-    study: MatchedSubnetworks,
+    matched: MatchedSubnetworks,
     recipe: Recipe,
     options: Sequence[int],
     seed: int,
     held_out: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    raw, labels = study.classes.expr.values, study.classes.labels[~held_out]
+    raw, labels = matched.classes.expr.values, matched.classes.labels[~held_out]
     scaler, scaled = Scaler.learn(raw[:, ~held_out], recipe.normalization)
     inner_folds = FOLDS if recipe.consistency or len(options) > 1 else 0
-    fit = Fit.of(study.ranker(recipe), scaled[study.rows], labels, inner_folds, seed)
+    fit = Fit.of(matched.ranker(recipe), scaled[matched.rows], labels, inner_folds, seed)
     selected = fit.select(fit.choose_top(options), recipe.consistency)
     voters = fit.whole.voters(fit.values, labels, selected)
-    return voters.vote(scaler.scale(raw[:, held_out])[study.rows])
+    return voters.vote(scaler.scale(raw[:, held_out])[matched.rows])
 
 
 def _calls(

@@ -12,6 +12,7 @@ import xarray as xr
 from dynnetkit.core.errors import check_number
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.core.results import finish
+from dynnetkit.core.stats.permutations import permutation_null, permutation_p_value
 from dynnetkit.core.stats.significance import LEVEL
 from dynnetkit.core.work import Seed, seed_of
 from dynnetkit.subnetworks._classes import find_classes
@@ -25,13 +26,7 @@ from dynnetkit.subnetworks._cossy.preparation import (
 from dynnetkit.subnetworks._cossy.ranking import Fit
 from dynnetkit.subnetworks._cossy.representatives import probe_scores
 from dynnetkit.subnetworks._partition import as_sets
-from dynnetkit.subnetworks._results import (
-    family_wise,
-    membership,
-    representative_names,
-    shuffled_bests,
-    verdict,
-)
+from dynnetkit.subnetworks._results import membership, representative_names, verdict
 
 FOLDS = 10
 
@@ -52,46 +47,91 @@ def cossy(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Rank subnetworks by how well they separate the classes in the coordinate ``phenotype``.
+    """Rank subnetworks by how well they separate classes of samples, by COSSY or iCOSSY.
 
-    ``network`` is a graph, which ``partition`` splits, or gene sets. A subnetwork's five most
-    differential probes represent it. The samples are clustered on those, and its score is the
-    entropy of the classes within clusters: E = Σ (u + v)/2 · H(u / (u + v)), where a cluster holds
-    the shares u and v of the two classes. 0 is a perfect separation, and 1 is none.
+    A subnetwork's five most differential probes are its representatives. The samples are clustered
+    on those, and the score is the entropy of the classes within the clusters. If a cluster holds
+    the shares u and v of the two classes::
 
-    ``method="icossy"`` means ``normalization="fuzzy"``, ``test="welch"`` and ``consistency``: the
-    ``top`` subnetworks are those that most often lead with one of ``folds`` held out.
-    ``method="cossy"`` means "quantile" (then z-scores), "iqr", no consistency, and merging of
-    subnetworks that share three representatives. Given several ``top`` values, held-out accuracy
-    chooses. ``classes`` picks and orders the classes; the last is the case in fold changes.
+        entropy = Σ over clusters of (u + v) / 2 × H(u / (u + v))
 
-    Noise too has a best subnetwork. So each of the ``permutations`` shuffles the labels and repeats
-    all of this, and the family-wise ``p_value`` compares an entropy with those runs' lowest.
+    0 is a perfect separation, and 1 is none. Even noise has a best subnetwork, so each permutation
+    shuffles the classes and repeats the whole search.
 
-    Returns, along ``subnetwork`` (the ``selected`` first, each part by rising entropy):
-    ``entropy``, ``p_value``, ``frequency`` (the share of folds with it in the top),
-    ``representative`` and the samples' ``cluster``; ``log_fold_change`` and ``gene_score`` along
-    ``gene``; ``null_entropy``; and what ``members`` and ``predict`` need.
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression with dims ``(gene, sample)``.
+    network : networkx.Graph or dict
+        An interaction network, which ``partition`` splits, or gene sets to use as subnetworks.
+    phenotype : str, default "phenotype"
+        The sample annotation that gives the classes.
+    top : int or list of int, default 15
+        How many subnetworks to select. Given several numbers, held-out accuracy chooses.
+    permutations : int, default 199
+        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+    classes : list, optional
+        The classes to compare, the control first and the case last. By default, all.
+    method : {"icossy", "cossy"}, default "icossy"
+        iCOSSY means fuzzy ranks, Welch's test and consistency. COSSY means quantile normalisation,
+        the IQR test, no consistency, and merging of subnetworks that share three representatives.
+    normalization : {"fuzzy", "quantile", "none"}, optional
+        The normalisation, in place of the method's own. Quantile normalisation is followed by
+        z-scores.
+    test : {"welch", "iqr"}, optional
+        How representatives are picked, in place of the method's own test.
+    consistency : bool, optional
+        Whether to select the subnetworks that most often lead when one fold is held out.
+    folds : int, default 10
+        The number of folds for consistency and for choosing ``top``.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
+    Returns
+    -------
+    xarray.Dataset
+        The subnetworks, the ``selected`` ones first, each part by rising entropy.
+
+        - ``entropy(subnetwork)``, ``p_value(subnetwork)``: the score, and its family-wise p against
+          each permutation's lowest, ``null_entropy``.
+        - ``frequency(subnetwork)``: the share of folds with it in the top.
+        - ``representative(subnetwork, slot)``, ``cluster(subnetwork, sample)``: its five probes,
+          and the clusters that they give.
+        - ``subnetwork_size``, ``member_of``, ``member_name``: its genes. Read them with
+          ``members``.
+        - ``log_fold_change(gene)``, ``gene_score(gene)``, ``sample_class(sample)``: each probe's
+          change and test score, and each sample's class.
+        - ``center``, ``ballot``, ``scale_mean``, ``scale_deviation``, ``scale_reference``: the
+          classifier that ``predict`` uses.
+
+    References
+    ----------
+    Saha A, Tan AC, Kang J (2014). Automatic context-specific subnetwork discovery from large
+    interaction networks. PLoS ONE 9:e84227.
+
+    Saha A, Jeon M, Tan AC, Kang J (2015). iCOSSY: an online tool for context-specific subnetwork
+    discovery from gene expression data. PLoS ONE, doi:10.1371/journal.pone.0131656.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> expr, network = dnk.simulate.subnetworks(planted=3)
-    >>> result = cossy(expr, network, permutations=99)
-    >>> result.p_value.values[:3].tolist()
+    >>> expr, network = dnk.simulate.subnetworks()
+    >>> dnk.subnetworks.cossy(expr, network, permutations=99).p_value.values[:3].tolist()
     [0.01, 0.01, 0.01]
-
-    COSSY is that of Saha et al. (2014), and iCOSSY of Saha et al. (2015).
     """
     recipe, options = Recipe.of(method, normalization, test, consistency), top_options(top)
     check_number("folds", folds, 2, whole=True)
-    study = prepare(find_classes(expr, phenotype, classes), as_sets(network))
-    return describe(gather(study, recipe, permutations, folds, seed_of(rng), executor), options)
+    matched = prepare(find_classes(expr, phenotype, classes), as_sets(network))
+    return describe(gather(matched, recipe, permutations, folds, seed_of(rng), executor), options)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that does not depend on the number of subnetworks to select."""
+    """The rankings and permutations, which do not depend on how many subnetworks are selected."""
 
-    study: MatchedSubnetworks
+    matched: MatchedSubnetworks
     recipe: Recipe
     scaler: Scaler
     fit: Fit
@@ -102,7 +142,7 @@ class Evidence:
 
 
 def gather(
-    study: MatchedSubnetworks,
+    matched: MatchedSubnetworks,
     recipe: Recipe,
     permutations: int,
     folds: int = FOLDS,
@@ -110,26 +150,28 @@ def gather(
     executor: Executor | None = None,
 ) -> Evidence:
     """Normalise, then rank on all samples, in folds and on shuffled labels."""
-    labels, ranker = study.classes.labels, study.ranker(recipe)
-    scaler, scaled = Scaler.learn(study.classes.expr.values, recipe.normalization)
-    values = scaled[study.rows]
+    labels, ranker = matched.classes.labels, matched.ranker(recipe)
+    scaler, scaled = Scaler.learn(matched.classes.expr.values, recipe.normalization)
+    values = scaled[matched.rows]
     trial = partial(ranker.best_by_chance, values, labels)
-    null = shuffled_bests(trial, permutations, seed, executor)
+    null = permutation_null(trial, permutations, seed, "Shuffling the classes", executor)
     fit = Fit.of(ranker, values, labels, folds, seed)
     scores = probe_scores(scaled, labels, recipe.test)
-    return Evidence(study, recipe, scaler, fit, scores, null, folds, seed)
+    return Evidence(matched, recipe, scaler, fit, scores, null, folds, seed)
 
 
 def describe(evidence: Evidence, options: Sequence[int]) -> xr.Dataset:
     """The result of ``cossy``, with one of ``options`` as the number of subnetworks."""
-    study, fit, scaler, null = evidence.study, evidence.fit, evidence.scaler, evidence.null
+    matched, fit, scaler, null = evidence.matched, evidence.fit, evidence.scaler, evidence.null
     top, ranking = fit.choose_top(options), fit.whole
     selected = fit.select(top, evidence.recipe.consistency)
     order = np.concatenate([selected, ranking.order[~np.isin(ranking.order, selected)]])
     entropy, voters = ranking.entropy[order], ranking.voters(fit.values, fit.labels, selected)
-    p_value = family_wise(-entropy, -null)
-    ids = study.classes.expr["gene"].values.astype(str)[study.rows]
-    result = study.classes.dataset().merge(membership(_merged_sets(study, ranking.owner, order)))
+    p_value = permutation_p_value(-entropy, -null)
+    ids = matched.classes.expr["gene"].values.astype(str)[matched.rows]
+    result = matched.classes.dataset().merge(
+        membership(_merged_sets(matched, ranking.owner, order))
+    )
     result = result.assign(
         entropy=("subnetwork", entropy),
         p_value=("subnetwork", p_value),
@@ -146,7 +188,7 @@ def describe(evidence: Evidence, options: Sequence[int]) -> xr.Dataset:
         scale_reference=("quantile", scaler.reference),
     ).assign_coords(voter=result["subnetwork"].values[: len(selected)])
 
-    cautions = study.cautions + study.fold_cautions(evidence.folds)
+    cautions = matched.cautions + matched.fold_cautions(evidence.folds)
     if len(null) and (null == 0).mean() > LEVEL:
         cautions.append(
             "With so few samples, shuffled labels are often separated perfectly too, so no "
@@ -157,25 +199,25 @@ def describe(evidence: Evidence, options: Sequence[int]) -> xr.Dataset:
     return finish(
         result,
         "subnetworks.cossy",
-        data=study.classes.expr,
+        data=matched.classes.expr,
         parameters={
-            "phenotype": study.classes.phenotype,
-            "classes": study.classes.names,
+            "phenotype": matched.classes.phenotype,
+            "classes": matched.classes.names,
             "top": top,
             "permutations": len(null),
             "folds": evidence.folds,
             **asdict(evidence.recipe),
         },
-        finding=verdict(p_value, len(null), f"separate {study.classes.in_words}", best),
+        finding=verdict(p_value, len(null), f"separate {matched.classes.in_words}", best),
         cautions=cautions,
         seed=evidence.seed,
     )
 
 
 def _merged_sets(
-    study: MatchedSubnetworks, owner: np.ndarray, order: np.ndarray
+    matched: MatchedSubnetworks, owner: np.ndarray, order: np.ndarray
 ) -> dict[str, list[str]]:
-    names, genes = list(study.sets), list(study.sets.values())
+    names, genes = list(matched.sets), list(matched.sets.values())
     parts: dict[int, list[int]] = {index: [] for index in order.tolist()}
     for part, index in enumerate(owner.tolist()):
         parts[index].append(part)

@@ -9,7 +9,7 @@ from dynnetkit.core.errors import InputError, check_choice, check_number, count,
 from dynnetkit.core.matching import match_genes
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.stats.normalization import fuzzy_ranks, quantile_reference, to_quantiles
-from dynnetkit.core.stats.scaling import gene_moments, z_scores
+from dynnetkit.core.stats.scaling import mean_and_sd, scaled
 from dynnetkit.subnetworks._classes import Classes
 from dynnetkit.subnetworks._cossy.ranking import Ranker
 from dynnetkit.subnetworks._cossy.representatives import REPRESENTATIVES, TESTS
@@ -20,7 +20,7 @@ NORMALIZATIONS = ("fuzzy", "quantile", "none")
 
 @dataclass(frozen=True)
 class Recipe:
-    """The options that shape a ranking."""
+    """How COSSY normalises the data, scores the probes and selects subnetworks."""
 
     method: str
     normalization: str
@@ -51,7 +51,10 @@ def top_options(top: int | Iterable[int]) -> list[int]:
 
 @dataclass(frozen=True)
 class MatchedSubnetworks:
-    """The subnetworks that can be scored. Their probes count within the data's ``rows``."""
+    """The subnetworks that have enough measured probes to be scored.
+
+    Subnetwork i has the probes ``rows[probes[starts[i]:starts[i + 1]]]`` of the data.
+    """
 
     classes: Classes
     sets: dict[str, list[str]]
@@ -66,8 +69,12 @@ class MatchedSubnetworks:
     def fold_cautions(self, folds: int) -> list[str]:
         sizes = zip(self.classes.names, np.bincount(self.classes.labels), strict=True)
         small = [f"{name} ({size})" for name, size in sizes if size < folds]
-        text = f"Classes with fewer samples than the {folds} folds give rough fold counts"
-        return [f"{text} and accuracies: {some(small)}."] * bool(small)
+        if not small:
+            return []
+        return [
+            f"Some classes have fewer samples than the {folds} folds, so frequencies and "
+            f"accuracies are rough: {some(small)}."
+        ]
 
 
 def prepare(classes: Classes, sets: dict[str, list[str]]) -> MatchedSubnetworks:
@@ -115,7 +122,7 @@ class Scaler:
         """The scaler, and ``values`` as it scales them."""
         reference = quantile_reference(values) if normalization == "quantile" else np.empty(0)
         within = _within_samples(values, normalization, reference)
-        scaler = cls(normalization, reference, *gene_moments(within))
+        scaler = cls(normalization, reference, *mean_and_sd(within))
         return scaler, scaler._across_samples(within)
 
     def scale(self, values: np.ndarray) -> np.ndarray:
@@ -125,7 +132,7 @@ class Scaler:
     def _across_samples(self, values: np.ndarray) -> np.ndarray:
         values = np.where(np.isnan(values), self.mean[:, None], values)
         if self.normalization == "quantile":
-            values = z_scores(values, self.mean, self.deviation)
+            values = scaled(values, self.mean, self.deviation)
         return np.where(np.isnan(self.mean)[:, None], 0, values)
 
 

@@ -1,4 +1,4 @@
-"""``dnb``: at each time, the module that best meets the three conditions of a biomarker."""
+"""The dynamic network biomarker (DNB): a module that fluctuates strongly and in step."""
 
 from concurrent.futures import Executor
 from dataclasses import asdict
@@ -36,30 +36,68 @@ def dnb(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find a dynamic network biomarker, without a network, and test its peak.
+    """Find a tipping point by its dynamic network biomarker (DNB). No network is needed.
 
-    Near a tipping point one group of genes swings widely, in step, and apart from the rest:
+    Near a tipping point, one group of genes fluctuates strongly, in step, and apart from the rest.
+    At each time, the module that does so most is scored by::
 
         composite index = √size × mean SD × mean |r| inside / mean |r| with all other genes
 
-    A gene's SD is relative to its SD at the other times, in the arm ``control`` if one is named.
-    ``case`` names the group to analyse, if several others remain. Each time's module is the one
-    with the highest index among the ``top`` genes with the largest SD, and has at least
-    ``min_size`` genes. ``index="ic"`` scores the same modules by the index of criticality.
+    A gene's SD is relative to its SD at the other times, in the control arm if there is one.
 
-    Returns ``score(time)``, ``peak_time``, its ``p_value`` (NaN below four replicates),
-    ``member(gene, time)``, the parts ``module_deviation``, ``inside`` and ``outside``, both
-    ``composite`` and ``ic``, each gene's relative SD as ``local_score(gene, time)``, the
-    leave-one-out band ``score_low`` to ``score_high``, and ``control_score(time)``.
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    control : str, optional
+        The name of the control arm, one of the values of ``group``.
+    permutations : int, default 199
+        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+    case : str, optional
+        The arm to analyse, if there are several besides the control.
+    index : {"composite", "ic"}, default "composite"
+        The score. "ic" is the index of criticality: the mean |r| between the module's genes over
+        the mean r between samples.
+    top : int, default 200
+        Modules are sought among this many genes with the largest SD.
+    min_size : int, default 3
+        The fewest genes in a module.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
 
-    >>> from dynnetkit import simulate
-    >>> course, _ = simulate.tipping_course(genes=300, module=30)
-    >>> result = dnb(course)
+    Returns
+    -------
+    xarray.Dataset
+        The scores, and the test of their peak.
+
+        - ``score(time)``, ``peak_time``: the chosen index and its peak. Both ``composite`` and
+          ``ic`` are given too.
+        - ``member(gene, time)``, ``module_size(time)``: each time's module.
+        - ``module_deviation(time)``, ``inside(time)``, ``outside(time)``: the three parts of the
+          composite index.
+        - ``local_score(gene, time)``: each gene's relative SD.
+        - ``p_value``, ``time_p_value``, ``replicates``, ``pair_score``, ``pair_peak_time``,
+          ``null_peak``, ``null_low``, ``null_high``, ``score_without``, ``score_low``,
+          ``score_high``, ``control_score``: as in ``iscore``.
+
+    References
+    ----------
+    Chen L, Liu R, Liu ZP, Li M, Aihara K (2012). Detecting early-warning signals for sudden
+    deterioration of complex diseases by dynamical network biomarkers. Sci Rep 2:342.
+
+    Mojtahedi M, Skupin A, Zhou J, et al. (2016). Cell fate decision as high-dimensional critical
+    state transition. PLoS Biol 14:e2000640.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, _ = dnk.simulate.tipping_course(genes=300, module=30)
+    >>> result = dnk.tipping.dnb(course)
     >>> module = result.member.sel(time=result.peak_time)
     >>> result.peak_time.item(), (module & course.planted).sum().item()
     (6.0, 30)
-
-    The three conditions are those of Chen et al. (2012), as restated by Chen et al. (2017).
     """
     check_number("permutations", permutations, 0, whole=True)
     check_choice("index", index, INDICES)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dynnetkit.core.stats.scaling import standardize
+from dynnetkit.core.stats.scaling import unit_vectors
 from dynnetkit.tipping._moments import means
 
 # Samples can cease to agree altogether, and the index must stay finite and positive.
@@ -29,7 +29,7 @@ def shrunk_correlations(rows: np.ndarray, target: float) -> np.ndarray:
     >>> np.corrcoef(rows)[0, 1].round(2).item(), shrunk_correlations(rows, 0).round(2).item()
     (0.89, 0.49)
     """
-    unit, n = standardize(rows), rows.shape[1]
+    unit, n = unit_vectors(rows), rows.shape[1]
     pairs = np.triu_indices(len(rows), 1)
     r = (unit @ unit.T)[pairs]
     variance = (n * (unit**2 @ unit.T**2)[pairs] - r**2) / (n - 1)

@@ -1,4 +1,4 @@
-"""``iscore``: how inconsistent is each time's differential network with those before it?"""
+"""The I-score: how inconsistent is each time's differential network with those before it?"""
 
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
@@ -46,35 +46,85 @@ def iscore(
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> xr.Dataset:
-    """Find the pre-disease state with the inconsistency score, and test its peak.
+    """Find a tipping point (the pre-disease state) with the inconsistency score, or I-score.
 
-    1. At each time, a gene whose variance rose and an edge of ``network`` whose |r| rose, at
-       level ``alpha``, are *events*. The ``baseline`` is all "earlier" times pooled, or the
-       "previous" one. Without a network, each gene is joined to its five most correlated.
-    2. A *local network* is a centre gene, its neighbours and the edges among them. Centres are
-       all genes or, if ``control`` names a group, those that differ from it. ``case`` names the
-       group to analyse, if several others remain.
-    3. For each candidate time from the third on, a hidden Markov model is trained on the earlier
-       events. With e = ``switch_prior``, a local network with d events then scores
+    At each time, a gene whose variance rose and an edge whose |r| rose count as events. A local
+    network is a centre gene, its neighbours and the edges among them. The centres are all genes or,
+    with a control arm, those that differ from it.
 
-           I = e f_pre(d) / (e f_pre(d) + (1 − e) f_normal(d))
+    For each candidate time from the third on, a hidden Markov model with a normal and a pre-disease
+    state is trained on the earlier events. With e = ``switch_prior``, a local network with d events
+    then scores::
 
-    4. The score is their mean, weighted by nodes n: (Σ n I⁴ / Σ n)^¼ for the "focused"
-       ``summary``, or Σ n I / Σ n for "mean".
+        I = e f_pre(d) / (e f_pre(d) + (1 − e) f_normal(d))
 
-    Returns ``score(time)``, ``peak_time``, its ``p_value`` (NaN below four replicates),
-    ``local_score(gene, time)``, the curves ``candidate_score(candidate, time)``, the
-    leave-one-out band ``score_low`` to ``score_high``, ``control_score(time)``, and the
-    differential networks ``node_change(gene, time)`` and ``edge_change(edge, time)``.
+    The I-score is the mean of these over the local networks, weighted by their n nodes.
 
-    >>> from dynnetkit import simulate
-    >>> course, network = simulate.tipping_course(genes=500, module=40)
-    >>> result = iscore(course, network)
+    Parameters
+    ----------
+    course : xarray.DataArray
+        A time course with dims ``(gene, sample, time)``.
+    network : networkx.Graph, optional
+        An interaction network. Without one, each gene is joined to its five most correlated genes.
+    control : str, optional
+        The name of the control arm, one of the values of ``group``.
+    permutations : int, default 199
+        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+    case : str, optional
+        The arm to analyse, if there are several besides the control.
+    alpha : float, default 0.05
+        The p-value at which a rise in variance or correlation is an event.
+    switch_prior : float, default 0.1
+        The prior probability of leaving the normal state at each time.
+    baseline : {"earlier", "previous"}, default "earlier"
+        Compare each time with all earlier times pooled, or with the previous one only.
+    summary : {"focused", "mean"}, default "focused"
+        The focused mean (Σ n I⁴ / Σ n)^¼ keeps a small module from being diluted. The plain mean is
+        Σ n I / Σ n.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+    executor : concurrent.futures.Executor, optional
+        Where to run the work, such as a Dask client's executor. By default, local threads.
+
+    Returns
+    -------
+    xarray.Dataset
+        The scores, and the test of their peak.
+
+        - ``score(time)``, ``peak_time``: the I-score and its peak.
+        - ``p_value``, ``time_p_value(time)``: of the peak and of each time, family-wise over times.
+          NaN with fewer than four ``replicates``.
+        - ``pair_score(time)``, ``pair_peak_time``, ``null_peak``, ``null_low``, ``null_high``: the
+          statistic of that test, and its values in the shuffles.
+        - ``score_without(sample, time)``, ``score_low``, ``score_high``: the score with one
+          replicate left out, and its range.
+        - ``control_score(time)``: the score of the control arm, if there is one.
+        - ``local_score(gene, time)``: the score of each local network.
+        - ``candidate_score(candidate, time)``, ``normal_rate``, ``pre_rate``: each candidate's
+          curve, and its model's two rates of events.
+        - ``node_change(gene, time)``, ``edge_change(edge, time)``: the differential network. 1 is
+          gained and −1 lost.
+        - ``source(edge)``, ``target(edge)``, ``correlation``, ``baseline_correlation``,
+          ``mean_expression``, ``deviation``: the edges and genes at each time.
+
+    Notes
+    -----
+    The paper's own choices are ``baseline="previous", summary="mean"``. The p-value is an addition:
+    it shuffles differences between pairs of replicates across the times, so that a mere shift in
+    mean expression cannot pass.
+
+    References
+    ----------
+    Chen P, Li Y, Liu X, Liu R, Chen L (2017). Detecting the tipping points in a three-state model
+    of complex diseases by temporal differential networks. J Transl Med 15:217.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
     >>> result.peak_time.item(), result.p_value.item() <= 0.05
     (6.0, True)
-
-    This is a reading of Chen et al. (2017), whose choices are
-    ``baseline="previous", summary="mean"``.
     """
     check_number("permutations", permutations, 0, whole=True)
     check_number("alpha", alpha, 1e-6, 0.4)
@@ -91,8 +141,8 @@ def iscore(
     found = Candidates(design.case, networks, rule)
     if (present(design.case).sum(axis=1) < 4).any():
         notes.append(
-            "With three replicates only the genes' variances are tested; "
-            "changes of edges at those times are description only."
+            "With three replicates, only changes in the genes' variances can be tested. The "
+            "changed edges shown at those times are the largest changes, and are untested."
         )
 
     variables = _scores(design, found) | _differential_networks(design, found)
@@ -203,9 +253,9 @@ def _differential_networks(design: Arms, found: Candidates) -> Variables:
     before = np.full_like(correlation, np.nan)
     before[1:] = [each.correlation for each in found.baselines]
     sign = np.zeros((len(correlation), genes + correlation.shape[1]), np.int8)
-    for t, changes in enumerate(found.changes, start=1):
-        sign[t] = changes.sign
-        if not changes.tested[genes:].any():
+    for t, changed in enumerate(found.changes, start=1):
+        sign[t] = changed.sign
+        if not changed.tested[genes:].any():
             sign[t, genes:] = _largest(np.abs(correlation[t]) - np.abs(before[t]), found.rule.alpha)
     return {
         "mean_expression": (BY_GENE, means(design.case).T),

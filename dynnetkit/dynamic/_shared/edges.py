@@ -1,4 +1,4 @@
-"""The form that every dynamic network result takes, and the ways to read it.
+"""The result that every dynamic model returns, and its edges as tables and graphs.
 
 Always there: ``edge_score(regulator, target)``, from 0 to 1, and ``edge_sign``. A model that
 changes through time adds any of ``edge_score_at``, ``coefficient``, ``coefficient_low`` and
@@ -115,12 +115,30 @@ def edges_at(result: xr.Dataset, time: float | None = None) -> tuple[np.ndarray,
 def edge_table(
     result: xr.Dataset, *, threshold: float = 0.5, time: float | None = None
 ) -> pd.DataFrame:
-    """The edges that score at least ``threshold``, best first, overall or at one ``time``.
+    """List a network's edges, best first.
 
-    ``strength`` is the coefficient at that time, if the model has one, and otherwise the sign.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    threshold : float, default 0.5
+        The smallest score of an edge.
+    time : float, optional
+        The time at which to read a network that changes. By default, the network overall.
 
+    Returns
+    -------
+    pandas.DataFrame
+        The ``regulator``, ``target``, ``score`` and ``sign`` of each edge. ``strength`` is its
+        coefficient at ``time`` if the model has one, and otherwise its sign. ``nhdbn`` adds its
+        ``own_lag_score``.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
-    >>> list(edge_table(dnk.dynamic.dbn(dnk.simulate.raf()[0])))
+    >>> course, truth = dnk.simulate.gene_circuit()
+    >>> result = dnk.dynamic.dbn(course)
+    >>> list(dnk.dynamic.edge_table(result))
     ['regulator', 'target', 'score', 'sign', 'strength']
     """
     check_number("threshold", threshold, 0, 1)
@@ -162,7 +180,32 @@ def to_graph(
     time: float | None = None,
     most: int | None = None,
 ) -> nx.Graph:
-    """All genes and the ``most`` best edges of ``edge_table``, as ``dnk.write_network`` takes."""
+    """Turn a network result into a graph, as ``dnk.write_network`` takes.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    threshold : float, default 0.5
+        The smallest score of an edge.
+    time : float, optional
+        The time at which to read a network that changes. By default, the network overall.
+    most : int, optional
+        The most edges to keep, best first.
+
+    Returns
+    -------
+    networkx.Graph
+        All genes, and the edges of ``edge_table`` with its columns as attributes.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, truth = dnk.simulate.gene_circuit()
+    >>> result = dnk.dynamic.dbn(course)
+    >>> dnk.dynamic.to_graph(result, threshold=0, most=5).number_of_edges()
+    5
+    """
     table = edge_table(result, threshold=threshold, time=time)[:most]
     graph = nx.DiGraph() if result["directed"].item() else nx.Graph()
     names: Iterable[tuple[Hashable, str]] = zip(
@@ -197,12 +240,31 @@ def choose_edge(
 def edge_changes(
     result: xr.Dataset, start: float, end: float, *, threshold: float = 0.5
 ) -> pd.DataFrame:
-    """The edges at two times, with each ``change``: "gained", "lost" or "kept".
+    """List the edges that were gained, lost or kept between two times.
 
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A network from any model of ``dnk.dynamic``.
+    start : float
+        The earlier time.
+    end : float
+        The later time.
+    threshold : float, default 0.5
+        The smallest score of an edge.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The ``regulator``, ``target``, ``change``, ``score_before``, ``score_after`` and ``sign`` of
+        each edge, the largest change first.
+
+    Examples
+    --------
     >>> import dynnetkit as dnk
     >>> course, truth = dnk.simulate.rewiring(genes=5, times=600, epochs=2)
-    >>> changes = edge_changes(dnk.dynamic.nsdbn(course), 100, 500)
-    >>> int((changes.change != "kept").sum())
+    >>> result = dnk.dynamic.nsdbn(course)
+    >>> int((dnk.dynamic.edge_changes(result, 100, 500).change != "kept").sum())
     1
     """
     check_number("threshold", threshold, 0, 1)
