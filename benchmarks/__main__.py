@@ -19,6 +19,7 @@ whole_transcriptome.py 20000
 whole_transcriptome.py 20000 --exact
 whole_transcriptome.py 50000
 reading.py
+study_design.py
 tipping.py
 tipping_calibration.py
 tipping_power.py

@@ -8,6 +8,8 @@ from . import preprocess as preprocess
 from . import simulate as simulate
 from . import subnetworks as subnetworks
 from . import tipping as tipping
+from .core.design.facts import design as design
+from .core.design.facts import set_design as set_design
 from .core.errors import Cancelled as Cancelled
 from .core.errors import Caution as Caution
 from .core.errors import InputError as InputError

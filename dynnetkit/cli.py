@@ -115,7 +115,6 @@ def _serve(options: argparse.Namespace) -> None:
 def _given(options: argparse.Namespace) -> Study | None:
     """The data on the command line. If they are unusable, that is said here, not in the browser."""
     from dynnetkit.coexpression._wgcna.usable_genes import usable_part
-    from dynnetkit.core.data import is_raw_counts
 
     if options.file is None:
         if options.samples is not None:
@@ -123,8 +122,6 @@ def _given(options: argparse.Namespace) -> Study | None:
         return None
     reading = {"samples": options.samples, "genes": options.genes}
     study = Study().call("expr", "read_expression", options.file, **reading)
-    if is_raw_counts(study.data["expr"]):
-        study = study.apply("expr", "preprocess.log_cpm", "expr")
     usable_part(study.data["expr"])
     return study
 

@@ -42,9 +42,9 @@ def liver(data):
 @pytest.fixture(scope="session")
 def rscript():
     """Runs an R script with arguments, and returns what it printed."""
-    check = ["Rscript", "-e", "stopifnot(nzchar(system.file(package='WGCNA')))"]
+    check = ["Rscript", "-e", "stopifnot(c('WGCNA', 'limma', 'edgeR') %in% .packages(TRUE))"]
     if not shutil.which("Rscript") or subprocess.run(check, capture_output=True).returncode:
-        pytest.skip("needs R with WGCNA")
+        pytest.skip("needs R with WGCNA, limma and edgeR")
     return lambda *arguments: subprocess.check_output(["Rscript", *map(str, arguments)], text=True)
 
 

@@ -8,8 +8,8 @@ import xarray as xr
 
 from dynnetkit.coexpression._wgcna.options import check_power
 from dynnetkit.coexpression._wgcna.soft_threshold import scan_powers
-from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
-from dynnetkit.core.data import check_expression, gene_names
+from dynnetkit.coexpression._wgcna.usable_genes import Usable, network_values, usable_part
+from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.matching import match_genes
 from dynnetkit.core.results import Labelled, cautions, quietly
@@ -57,7 +57,7 @@ def usable_in_all(
 
     The cautions of each set start with its name.
     """
-    first, *others = (check_expression(expr) for expr in sets.values())
+    first, *others = (network_values(expr) for expr in sets.values())
     aligned, notes = [first], []
     is_shared = np.ones(len(first), bool)
     for other in others:

@@ -19,6 +19,7 @@ from dynnetkit.coexpression._wgcna.labels import (
 from dynnetkit.coexpression._wgcna.modules import modules
 from dynnetkit.coexpression._wgcna.options import MAX_POWER
 from dynnetkit.core.data import annotations
+from dynnetkit.core.design.facts import subjects_of
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.memory import available_memory
 from dynnetkit.core.results import check_result, finish, parameters, quietly
@@ -86,14 +87,15 @@ def module_stability(
     check_number("resamples", resamples, 1, whole=True)
     check_number("share", share, 0, 1)
     check_result(result, "coexpression.modules")
-    seed, samples = seed_of(rng), analysed(result, expr).sizes["sample"]
+    seed, subjects = seed_of(rng), subjects_of(analysed(result, expr))
+    samples = int(subjects.max()) + 1  # a subject's samples are drawn together
     if not _FEWEST_SAMPLES <= (size := round(share * samples)) < samples:
         raise InputError(
-            f"share={share:g} takes {size} of the {samples} samples. A subset needs at least "
-            f"{_FEWEST_SAMPLES}, and must leave some out."
+            f"share={share:g} takes {size} of the {samples} independent samples. A subset needs "
+            f"at least {_FEWEST_SAMPLES}, and must leave some out."
         )
     subsets = [
-        np.sort(np.random.default_rng(one).choice(samples, size, replace=False))
+        np.flatnonzero(np.isin(subjects, np.random.default_rng(one).choice(samples, size, False)))
         for one in block_seeds(seed, resamples)
     ]
     # Whether the modules beat chance was settled on all the samples; here only their shape counts.

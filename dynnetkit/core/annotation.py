@@ -1,4 +1,4 @@
-"""Work with the annotations of genes and samples: find one, add symbols, merge by one."""
+"""Work with the annotations of genes and samples: add symbols, or merge by one."""
 
 from collections.abc import Mapping
 
@@ -6,21 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import is_raw_counts, label
-from dynnetkit.core.errors import InputError, some
+from dynnetkit.core.data import label
+from dynnetkit.core.design.facts import scale_of
 from dynnetkit.core.matching import match_genes
 from dynnetkit.core.results import recorded
-from dynnetkit.core.traits import trait_names
-
-
-def find_trait(data: xr.DataArray, name: object, option: str) -> str:
-    """The sample annotation that ``option=name`` means; letter case matters only in a tie."""
-    known = trait_names(data)
-    alike = [trait for trait in known if trait.casefold() == str(name).strip().casefold()]
-    if name in known or len(alike) == 1:
-        return str(name) if name in known else alike[0]
-    there = f"They have: {some(known, 12)}." if known else "They have none: give a sample sheet."
-    raise InputError(f"{option}={name!r} is not an annotation of the samples. {there}")
 
 
 def with_symbols(data: xr.DataArray, symbols: Mapping[str, str], what: str) -> xr.DataArray:
@@ -41,10 +30,12 @@ def merge_equal(data: xr.DataArray, dim: str, keys: np.ndarray) -> tuple[xr.Data
     Read counts are added, so that they stay counts; other values are averaged. The rule, "sum"
     or "mean", is returned too. Annotations are those of the first of each kind.
     """
-    rule = "sum" if is_raw_counts(data) else "mean"
+    rule = "sum" if scale_of(data) == "counts" else "mean"
     turned = data.transpose(dim, ...)
     groups = pd.DataFrame(turned.values.reshape(len(turned), -1)).groupby(keys, sort=False)
     merged = groups.sum(min_count=1) if rule == "sum" else groups.mean()
     first = turned.isel({dim: ~pd.Index(keys).duplicated()})
     values = merged.to_numpy(copy=True).reshape(first.shape)
+    if dim == "sample":  # the merged samples are deeper
+        first.attrs = {name: note for name, note in first.attrs.items() if name != "size_factors"}
     return first.copy(data=values).transpose(*data.dims), rule

@@ -12,22 +12,25 @@ import xarray as xr
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.stats.scaling import mean_and_sd
 
-# Below this, whole numbers are more likely levels or genotypes than read counts.
-_SMALLEST_LARGEST_COUNT = 100
+MOST_LEVELS = 12  # an annotation with more values is not a category
 
 
-def check_expression(expr: object, *, counts_allowed: bool = False) -> xr.DataArray:
+def check_expression(
+    expr: object,
+) -> xr.DataArray:
     """``expr`` as floats with dims (gene, sample), or an error that says what is wrong."""
-    return check_array(expr, ("gene", "sample"), "dnk.as_expression", counts_allowed)
+    return check_array(expr, ("gene", "sample"), "dnk.as_expression")
 
 
-def check_timecourse(course: object, *, counts_allowed: bool = False) -> xr.DataArray:
+def check_timecourse(
+    course: object,
+) -> xr.DataArray:
     """``course`` as floats with dims (gene, sample, time), sorted by its numeric times."""
     if isinstance(course, xr.DataArray) and set(course.dims) == {"gene", "sample"}:
         raise InputError(
             "This needs a time course. Make one with dnk.as_timecourse(expr, time=...)."
         )
-    course = check_array(course, ("gene", "sample", "time"), "dnk.as_timecourse", counts_allowed)
+    course = check_array(course, ("gene", "sample", "time"), "dnk.as_timecourse")
     if course["time"].dtype.kind not in "fiu" or not np.isfinite(course["time"].values).all():
         raise InputError(f"Times must be numbers, not {some(course['time'].values)}.")
     return course if course.indexes["time"].is_monotonic_increasing else course.sortby("time")
@@ -38,9 +41,7 @@ def is_paired(course: xr.DataArray) -> bool:
     return bool(course.coords.get("paired", True))
 
 
-def check_array(
-    data: object, dims: tuple[str, ...], maker: str, counts_allowed: bool = False
-) -> xr.DataArray:
+def check_array(data: object, dims: tuple[str, ...], maker: str) -> xr.DataArray:
     """``data`` as finite or missing floats, uniquely labelled along ``dims`` in that order."""
     if not isinstance(data, xr.DataArray):
         raise InputError(
@@ -67,24 +68,7 @@ def check_array(
         place = zip(dims, np.argwhere(infinite)[0], strict=True)
         where = ", ".join(f"{dim} {data.indexes[dim][i]}" for dim, i in place)
         raise InputError(f"The value at {where} is infinite. Was the log of 0 taken?")
-    if not counts_allowed and is_raw_counts(data):
-        raise InputError(
-            "The data look like raw read counts, whose correlations mostly reflect sequencing "
-            "depth. Normalise them first with dnk.preprocess.log_cpm(counts)."
-        )
     return data
-
-
-def is_raw_counts(data: xr.DataArray) -> bool:
-    """Whether the values are non-negative whole numbers on the scale of read counts."""
-    largest = 0.0
-    # A few genes at a time, so that other data are recognised at once.
-    for start in range(0, len(data), 256):
-        values = np.nan_to_num(data.values[start : start + 256])
-        if (values < 0).any() or (values != np.floor(values)).any():
-            return False
-        largest = max(largest, values.max(initial=0))
-    return largest >= _SMALLEST_LARGEST_COUNT
 
 
 def label(value: object) -> str:
@@ -133,6 +117,21 @@ def trait_values(data: xr.DataArray | xr.Dataset) -> dict[str, np.ndarray]:
     return {str(name): coord.values for name, coord in notes.items() if name != "sample"}
 
 
+def trait_names(data: xr.DataArray | xr.Dataset) -> list[str]:
+    """The names of the annotations along ``sample``."""
+    return list(trait_values(data))
+
+
+def find_trait(data: xr.DataArray | xr.Dataset, name: object, option: str) -> str:
+    """The sample annotation that ``option=name`` means; letter case matters only in a tie."""
+    known = trait_names(data)
+    alike = [trait for trait in known if trait.casefold() == str(name).strip().casefold()]
+    if name in known or len(alike) == 1:
+        return str(name) if name in known else alike[0]
+    there = f"They have: {some(known, 12)}." if known else "They have none: give a sample sheet."
+    raise InputError(f"{option}={name!r} is not an annotation of the samples. {there}")
+
+
 def select(data: xr.DataArray, like: xr.DataArray | xr.Dataset, dim: str) -> xr.DataArray:
     """``data`` at the labels that ``like`` has along ``dim``, in that order."""
     have, wanted = data.indexes[dim], like.indexes[dim]
@@ -155,27 +154,46 @@ def find_gene(data: xr.DataArray | xr.Dataset, query: str) -> int | None:
     return int(hits[0]) % data.sizes["gene"] if len(hits) else None
 
 
-def check_either(data: object, *, counts_allowed: bool = False) -> xr.DataArray:
+def check_either(
+    data: object,
+) -> xr.DataArray:
     """``data`` as checked expression, or as a checked time course."""
     is_course = isinstance(data, xr.DataArray) and "time" in data.dims
     check = check_timecourse if is_course else check_expression
-    return check(data, counts_allowed=counts_allowed)
+    return check(data)
 
 
-def measured(course: xr.DataArray) -> np.ndarray:
-    """Which (sample, time) places hold an array, and are not padding."""
-    return ~np.isnan(course.values).all(axis=0)
+def _array_numbers(course: xr.DataArray) -> np.ndarray:
+    """For each (sample, time) place, the number of its array; -1 for padding.
+
+    A baseline that the arms share is copied into each, and its copies have one number.
+    """
+    is_measured = ~np.isnan(course.values).all(axis=0)
+    places = np.arange(is_measured.size).reshape(is_measured.shape)
+    if "group" in course.coords and course["group"].dims == ("sample",):
+        seen: dict[tuple, int] = {}
+        first = course.isel(time=0)
+        ids = first["array"].values if "array" in first.coords else np.zeros(len(places))
+        for row in np.flatnonzero(is_measured[:, 0]).tolist():
+            twin = seen.setdefault((ids[row], first.values[:, row].tobytes()), row)
+            if course["group"].values[twin] != course["group"].values[row]:
+                places[row, 0] = places[twin, 0]
+    numbers = np.full(places.shape, -1)
+    numbers[is_measured] = np.unique(places[is_measured], return_inverse=True)[1]
+    return numbers
 
 
 def flattened(data: xr.DataArray) -> xr.DataArray:
     """A time course as (gene, sample), with one sample for each measured array.
 
-    ``time``, and for paired data ``subject``, become sample coordinates. Expression without times
-    passes through.
+    ``time``, and for paired data ``subject``, become sample coordinates. A baseline that the arms
+    share comes once, without a ``group``. Expression without times passes through.
     """
     if "time" not in data.dims:
         return data
-    rows, columns = np.nonzero(measured(data))
+    numbers = _array_numbers(data)
+    found, first, copies = np.unique(numbers, return_index=True, return_counts=True)
+    rows, columns = np.unravel_index(first[found >= 0], numbers.shape)
     notes = {
         name: (
             "sample",
@@ -183,6 +201,8 @@ def flattened(data: xr.DataArray) -> xr.DataArray:
         )
         for name, note in annotations(data, "sample", "time").items()
     }
+    if (is_shared := copies[found >= 0] > 1).any():
+        notes["group"] = "sample", np.where(is_shared, "", labels(notes["group"][1]))
     series, times = notes["sample"][1], notes["time"][1]
     if is_paired(data):
         notes.setdefault("subject", notes["sample"])
@@ -196,8 +216,8 @@ def with_arrays(data: xr.DataArray, values: np.ndarray) -> xr.DataArray:
     """``data`` with new values, which are laid out as in ``flattened(data)``."""
     if "time" not in data.dims:
         return data.copy(deep=False, data=values)
-    padded = np.full(data.shape, np.nan)
-    padded[:, measured(data)] = values
+    numbers, padded = _array_numbers(data), np.full(data.shape, np.nan)
+    padded[:, numbers >= 0] = values[:, numbers[numbers >= 0]]
     return data.copy(deep=False, data=padded)
 
 

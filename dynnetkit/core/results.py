@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from dynnetkit.core.design.facts import settled
 from dynnetkit.core.errors import Caution, InputError
 
 Labelled = xr.Dataset | xr.DataArray
@@ -38,9 +39,11 @@ def finish(
     ``method`` is the public name, such as ``"coexpression.modules"``; ``data`` is the input;
     ``finding`` is the sentence that explorers and reports put first.
     """
-    cautions = list(dict.fromkeys(cautions))
+    assumed = data.attrs.get("normalized", "")
+    cautions = list(filter(None, dict.fromkeys([assumed, *cautions])))
     result.attrs = {
         **{name: data.attrs[name] for name in _INHERITED if name in data.attrs},
+        "design": settled(data),
         "method": method,
         "parameters": json.dumps(dict(parameters), default=lambda item: np.asarray(item).tolist()),
         "finding": finding,

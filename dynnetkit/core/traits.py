@@ -1,40 +1,52 @@
 """Sample annotations as traits: numbers that can be correlated, or survival."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import trait_values
+from dynnetkit.core.data import (
+    MOST_LEVELS,
+    find_trait,
+    label,
+    labels,
+    levels_of,
+    trait_names,
+    trait_values,
+)
+from dynnetkit.core.design.facts import design
+from dynnetkit.core.design.roles import guess_control, is_batch_name, is_id_name, words
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.stats.survival import Survival
 from dynnetkit.core.survival_columns import event_codes, is_declared, survival_pairs
 
-MOST_LEVELS = 12
 _FEWEST_TRUSTED_EVENTS = 10
 Trait = np.ndarray | Survival
 
 
-def trait_names(data: xr.DataArray | xr.Dataset) -> list[str]:
-    """The names of the annotations along ``sample``."""
-    return list(trait_values(data))
-
-
 def read_traits(
-    data: xr.DataArray | xr.Dataset, traits: str | Iterable[str] | None = None
+    data: xr.DataArray | xr.Dataset,
+    traits: str | Iterable[str] | None = None,
+    order: Mapping[str, Sequence[object]] | None = None,
 ) -> tuple[dict[str, Trait], list[str]]:
     """The chosen (or all) traits by name, with cautions.
 
-    A text trait gives one 0/1 indicator per level, named ``trait=level``. A time and its event
-    are one survival trait, whichever of the two is asked for. Traits that are constant, or that
-    are names or dates rather than categories, are left out.
+    A category gives one 0/1 indicator per level, named ``trait=level``; one whose ``order`` is
+    given becomes 0, 1, 2... A time and its event are one survival trait, whichever of the two is
+    asked for. Traits that are constant, or that are ids, names or dates, are left out.
     """
     columns, pairs = trait_values(data), survival_pairs(data)
+    for name, steps in (order or {}).items():
+        name = find_trait(data, name, "order")
+        columns[name] = in_order(columns[name], name, steps)
+    facts = design(data)
     renamed = {column: name for name, pair in pairs.items() for column in pair}
     known = list(dict.fromkeys(renamed.get(name, name) for name in columns))
     is_list = isinstance(traits, Iterable) and not isinstance(traits, str)
-    asked = known if traits is None else list(traits) if is_list else [traits]
+    asked = list(traits) if is_list else [traits]  # type: ignore[arg-type]
+    if traits is None:
+        asked = [n for n in known if n != facts.subject and not _is_id(n, columns.get(n))]
 
     found: dict[str, Trait] = {}
     cautions, constant, not_categories = [], [], []
@@ -48,6 +60,9 @@ def read_traits(
             cautions += notes
             continue
         values = pd.Series(columns[column]).infer_objects()
+        is_numbered_batch = column == facts.batch or is_batch_name(column)
+        if is_numbered_batch and values.nunique() <= len(values) / 2:
+            values = pd.Series(labels(columns[column]))
         if pd.api.types.is_numeric_dtype(values):
             numbers = values.to_numpy(float, na_value=np.nan)
             if len(np.unique(numbers[np.isfinite(numbers)])) < 2:
@@ -77,6 +92,26 @@ def read_traits(
             f"were left out: {some(not_categories)}."
         )
     return found, cautions
+
+
+def in_order(values: np.ndarray, name: str, levels: Sequence[object]) -> np.ndarray:
+    """Ordered categories as 0, 1, 2..., to test for a trend. Other values become missing."""
+    wanted, known = list(dict.fromkeys(map(label, levels))), levels_of(values)
+    if isinstance(levels, str) or len(wanted) < 2 or not set(wanted) <= set(known):
+        raise InputError(f"order= must list two or more values of {name}: {some(known, 12)}.")
+    places = pd.Index(wanted).get_indexer(pd.Index(labels(values)))
+    return np.where(places < 0, np.nan, places)
+
+
+def _is_id(name: str, values: np.ndarray | None) -> bool:
+    """Whether a column only numbers the samples. "Tumour number" may be a measurement."""
+    if values is None or not is_id_name(name) or is_batch_name(name):
+        return False
+    levels = levels_of(values)
+    if words(name).endswith("number"):
+        return len(levels) == len(values)
+    is_whole = values.dtype.kind != "f" or not np.nansum(values % 1)  # a body mass index is not
+    return is_whole and guess_control(levels) is None
 
 
 def _survival(

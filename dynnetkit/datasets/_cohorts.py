@@ -1,12 +1,12 @@
 """Published expression data without a time axis, as (gene, sample) arrays."""
 
 import networkx as nx
-import numpy as np
 import xarray as xr
 
+from dynnetkit.core.data import trait_names
+from dynnetkit.core.design.facts import set_design
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.results import quietly
-from dynnetkit.core.traits import trait_names
 from dynnetkit.datasets._downloads import cited, fetch
 from dynnetkit.io.expression import read_expression
 from dynnetkit.io.gene_sets import read_gene_sets
@@ -175,9 +175,9 @@ def pasilla() -> xr.DataArray:
     (14599, 7)
     """
     counts = read_expression(fetch("pasilla/pasilla_gene_counts.tsv"))
-    condition = np.strings.rstrip(counts["sample"].values, "1234")
+
     return cited(
-        counts.assign_coords(condition=("sample", condition)),
+        set_design(counts.rename(group="condition"), group="condition"),
         "Pasilla knock-down",
         "Brooks et al. (2011) Genome Research 21:193",
     )

@@ -91,5 +91,7 @@ def fetch_all(folder: PathLike | None = None) -> Path:
 
 def cited(data: xr.DataArray, source: str, citation: str) -> xr.DataArray:
     """``data`` under its name and citation, without the notes on how its file was read."""
-    kept = {name: value for name, value in data.attrs.items() if name == "preprocessing"}
+    kept = {
+        name: value for name, value in data.attrs.items() if name in ("preprocessing", "design")
+    }
     return data.drop_attrs(deep=False).assign_attrs(kept, source=source, citation=citation)

@@ -20,11 +20,12 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.compiled import kernel
-from dynnetkit.core.data import check_expression, check_timecourse, labels
+from dynnetkit.core.data import check_expression, check_timecourse, labels, trait_names
+from dynnetkit.core.design.facts import design as design_of
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.memory import require_memory
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import z_scores
-from dynnetkit.core.traits import trait_names
 from dynnetkit.core.work import check_cancelled, run_blocks
 from dynnetkit.dynamic._shared import cross_validation, slow_genes, snapshots
 from dynnetkit.dynamic._shared.transitions import Transitions
@@ -170,12 +171,12 @@ def _contexts(
     """The design, the option, the contexts' names, that of each row and, if any, of each time."""
     is_course = isinstance(data, xr.DataArray) and "time" in data.dims
     if is_course:
-        course = check_timecourse(data)
+        course = on_log_scale(check_timecourse(data))
     else:
-        course = check_expression(data)
+        course = on_log_scale(check_expression(data))
         options = trait_names(course)
-        usual = [name for name in ("context", "group", "phenotype") if name in options]
-        context = usual[0] if context is None and usual else context
+        if context is None:
+            context = "context" if "context" in options else design_of(course).group
         check_choice("context", context, options)
         # A sample trait called "time" must not pass for the dim that is added here.
         course = course.assign_coords(context=("sample", course[context].values))

@@ -10,7 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.annotation import with_symbols
-from dynnetkit.core.data import check_either, flattened
+from dynnetkit.core.data import check_either, flattened, trait_names
+from dynnetkit.core.design.facts import Role, set_design, with_guess
+from dynnetkit.core.design.roles import groups_in, is_subject_name, subjects_in
 from dynnetkit.core.errors import InputError, check_choice, some
 from dynnetkit.core.results import recorded
 from dynnetkit.io.formats.cls import read_cls
@@ -20,7 +22,7 @@ from dynnetkit.io.formats.h5ad import anndata_contents, read_h5ad
 from dynnetkit.io.formats.r_data import is_r_data, read_r_data
 from dynnetkit.io.labelling import annotated, labelled
 from dynnetkit.io.safe_writing import PathLike
-from dynnetkit.io.sheet import Notes, read_sheet
+from dynnetkit.io.sheet import CLINICAL_MARKS, Notes, read_sheet
 from dynnetkit.io.source import Source, opened
 from dynnetkit.io.symbols import read_symbols
 from dynnetkit.io.tables.header import names_ids
@@ -43,6 +45,11 @@ def read_expression(
     decimal: str | None = None,
     name: str | None = None,
     number_samples: bool = False,
+    scale: str | None = None,
+    subject: Role = None,
+    group: Role = None,
+    control: object = None,
+    batch: Role = None,
 ) -> xr.DataArray:
     r"""Read expression from a text or Excel table, GCT, GEO series matrix, R file or .h5ad.
 
@@ -74,6 +81,8 @@ def read_expression(
     number_samples : bool, default False
         Whether to tell repeated sample ids apart as id_1, id_2 and so on, keeping the id as
         ``group``.
+    scale, subject, group, control, batch : optional
+        The study's design, as in ``set_design``. What is not stated is guessed; see ``design``.
 
     Returns
     -------
@@ -95,14 +104,16 @@ def read_expression(
         contents = _side_by_side([_contents(one, numerals, name) for one in path])
     else:
         contents = _contents(path, numerals, name)  # type: ignore[arg-type]
-    sheet, classes, notes = _described(samples, Numerals(missing=numerals.missing))
+    marks = (*numerals.missing, *CLINICAL_MARKS)
+    sheet, classes, notes = _described(samples, Numerals(missing=marks))
     expr, cautions = labelled(
         contents,
         sheet,
         genes=genes,
         annotations=None if annotations is None else _listed(annotations),
-        design=_listed(design),
+        design=[*_listed(design), *(role for role in (subject, group, batch) if role)],
         number_samples=number_samples,
+        scale=scale,
     )
     for values in classes.values():
         if len(values) != expr.sizes["sample"]:
@@ -112,10 +123,20 @@ def read_expression(
             )
     expr = annotated(expr.drop_vars(classes, errors="ignore"), "sample", classes)
     expr = recorded(expr.assign_attrs(source=contents.table.name), cautions=cautions + notes)
+    expr = set_design(_roles_from_ids(expr), None, subject, group, control, batch)
     return expr if chip is None else with_symbols(expr, read_symbols(chip), Path(chip).name)
 
 
-def as_expression(frame: Any, genes: str = "rows") -> xr.DataArray:
+def as_expression(
+    frame: Any,
+    genes: str = "rows",
+    *,
+    scale: str | None = None,
+    subject: Role = None,
+    group: Role = None,
+    control: object = None,
+    batch: Role = None,
+) -> xr.DataArray:
     """Turn a DataFrame, an AnnData object or a time course into expression.
 
     Text columns become annotations, as do ``obs`` and ``var`` of an AnnData. A time course gives
@@ -127,6 +148,8 @@ def as_expression(frame: Any, genes: str = "rows") -> xr.DataArray:
         The values. A DataFrame's index and columns are the ids.
     genes : {"rows", "columns"}, default "rows"
         Where the DataFrame has its genes.
+    scale, subject, group, control, batch : optional
+        The study's design, as in ``set_design``. What is not stated is guessed; see ``design``.
 
     Returns
     -------
@@ -143,7 +166,7 @@ def as_expression(frame: Any, genes: str = "rows") -> xr.DataArray:
     """
     check_choice("genes", genes, _ORIENTATIONS)
     if isinstance(frame, xr.DataArray):
-        return flattened(check_either(frame, counts_allowed=True))
+        return set_design(flattened(check_either(frame)), scale, subject, group, control, batch)
     if hasattr(frame, "obs_names"):
         contents, genes = anndata_contents(frame, "The AnnData"), "rows"
     elif not isinstance(frame, pd.DataFrame):
@@ -154,8 +177,24 @@ def as_expression(frame: Any, genes: str = "rows") -> xr.DataArray:
         raise InputError("The table is empty.")
     else:
         contents = Contents(frame_table(frame, "The table"))
-    expr, cautions = labelled(contents, genes=genes)
-    return recorded(expr, cautions=cautions)
+    roles = [name for name in (subject, group, batch) if name and genes == "columns"]
+    expr, cautions = labelled(contents, genes=genes, design=roles, scale=scale)
+    expr = _roles_from_ids(recorded(expr, cautions=cautions))
+    return set_design(expr, None, subject, group, control, batch)
+
+
+def _roles_from_ids(expr: xr.DataArray) -> xr.DataArray:
+    """Add the subjects and groups that only the samples' ids give."""
+    ids, traits = expr["sample"].values.tolist(), trait_names(expr)
+    found = {
+        "subject": None if any(map(is_subject_name, traits)) else subjects_in(ids),
+        "group": None if traits else groups_in(ids),
+    }
+    for role, column in found.items():
+        if column is not None and role not in expr.coords:
+            expr = expr.assign_coords({role: ("sample", column)})
+            expr = with_guess(expr, role, role, "guessed from the samples' names")
+    return expr
 
 
 def _listed(names: Collection[str]) -> list[str]:

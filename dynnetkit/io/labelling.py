@@ -9,9 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.annotation import merge_equal
-from dynnetkit.core.data import check_expression
-from dynnetkit.core.errors import InputError, count, some
-from dynnetkit.core.traits import trait_names
+from dynnetkit.core.data import check_expression, trait_names
+from dynnetkit.core.design.facts import STATED, with_scale
+from dynnetkit.core.design.scale import SCALES
+from dynnetkit.core.errors import InputError, check_choice, count, some
+from dynnetkit.core.normalize import with_gaps
 from dynnetkit.io.formats.long_table import as_wide
 from dynnetkit.io.sheet import Notes, doubts, matching_rows, traits_for
 from dynnetkit.io.symbols import tidy_symbols
@@ -37,6 +39,7 @@ def labelled(
     annotations: Collection[str] | None = None,
     design: Collection[str] = (),
     number_samples: bool = False,
+    scale: str | None = None,
 ) -> tuple[xr.DataArray, list[str]]:
     """The expression in ``contents``, annotated by ``sheet``, with cautions."""
     table, cautions = contents.table, contents.cautions.copy()
@@ -84,7 +87,10 @@ def labelled(
             expr = expr.drop_vars(traits.keys() & set(trait_names(expr)))
         expr, cautions = annotated(expr, "sample", traits), cautions + unmatched
 
-    expr, merged = _one_row_per_gene(expr)
+    if scale is not None:
+        check_choice("scale", scale, SCALES)
+        expr = with_scale(expr, scale, STATED)
+    expr, merged = _one_row_per_gene(with_gaps(expr))
     listed = sorted({*range(min(len(table.columns), _MOST_COLUMNS_LISTED)), *notes} - {key})
     reading = {
         "genes": genes,
@@ -92,7 +98,7 @@ def labelled(
         "columns": [table.columns[column] for column in listed],
     }
     expr = expr.assign_attrs(contents.attrs, reading=json.dumps(reading))
-    return check_expression(expr, counts_allowed=True), cautions + merged
+    return check_expression(expr), cautions + merged
 
 
 def annotated(expr: xr.DataArray, dim: str, notes: Notes) -> xr.DataArray:

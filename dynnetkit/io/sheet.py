@@ -18,6 +18,14 @@ from dynnetkit.io.tables.workbook import as_text
 
 Notes = dict[str, np.ndarray]
 
+# How TCGA, the GDC and cBioPortal write a missing value.
+CLINICAL_MARKS = (
+    *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
+    *("'--", "--"),
+)
+_NO_NUMBER = {"-", ".", "?", "nd", "n.d.", "missing", "unknown", "not reported", "not available"}
+_CODES = (-9, -99, -999, -9999, -99999, 999, 9999, 99999)
+
 
 def read_sheet(source: Source, numerals: Numerals) -> Table:
     """A table, an R data frame, or the description of the samples in a GEO series matrix."""
@@ -83,11 +91,29 @@ def traits_for(sheet: Table, ids: Sequence[str]) -> tuple[Notes, list[str]]:
     traits: Notes = {}
     for column, name in enumerate(sheet.columns):
         if column != key and name:
-            values = sheet.values(column)
+            values, doubtful = _trait(sheet, column)
             blank = "" if values.dtype.kind == "U" else np.nan
             traits[unused_name(name, traits)] = np.where(rows < 0, blank, values[rows])
-            cautions += doubts(sheet, column)
+            cautions += doubtful
     return traits, cautions
+
+
+def _trait(sheet: Table, column: int) -> tuple[np.ndarray, list[str]]:
+    """A column's values, and cautions. Among numbers, marks such as -999 or "?" are gaps."""
+    numbers, is_text = sheet.numbers[:, column], sheet.is_text(column)
+    is_mark = is_text & [cell.casefold() in _NO_NUMBER for cell in sheet.cells(column)]
+    is_code = np.isin(numbers, _CODES)
+    rest = numbers[np.isfinite(numbers) & ~is_code]
+    if len(np.unique(rest)) > 1 and (is_mark == is_text).all():
+        # A code lies farther from the other values than those lie from each other, or is the
+        # only negative one.
+        is_far = np.abs(numbers - np.clip(numbers, rest.min(), rest.max())) > 2 * np.ptp(rest)
+        is_mark |= is_code & (is_far | ((numbers < 0) & (rest.min() >= 0)))
+        if is_mark.any() and not np.isinf(numbers).any():
+            marks = some(dict.fromkeys(sheet.cells(column)[is_mark]))
+            note = f"{sheet.name}, column {sheet.columns[column]}: {marks} was read as missing."
+            return np.where(is_mark, np.nan, numbers), [note]
+    return sheet.values(column), doubts(sheet, column)
 
 
 def doubts(sheet: Table, column: int) -> list[str]:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.annotation import find_trait, merge_equal
-from dynnetkit.core.data import annotations, check_expression, labels
+from dynnetkit.core.annotation import merge_equal
+from dynnetkit.core.data import annotations, check_expression, find_trait, labels, trait_names
+from dynnetkit.core.design.facts import STATED, Design, Role, set_design, with_guess
+from dynnetkit.core.design.facts import design as design_of
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.results import recorded
-from dynnetkit.core.traits import trait_names
 from dynnetkit.io.expression import read_expression
 from dynnetkit.io.safe_writing import PathLike
 from dynnetkit.io.tables.columns import TIME
@@ -25,10 +26,13 @@ def read_timecourse(
     path: PathLike | Sequence[PathLike],
     samples: PathLike | pd.DataFrame | None = None,
     time: str = "time",
-    subject: str | None = None,
-    group: str | None = None,
+    subject: Role = None,
+    group: Role = None,
     *,
     stages: Sequence[str] | None = None,
+    scale: str | None = None,
+    control: object = None,
+    batch: Role = None,
     **options: Any,
 ) -> xr.DataArray:
     r"""Read a time course: ``read_expression`` followed by ``as_timecourse``.
@@ -45,12 +49,16 @@ def read_timecourse(
     time : str, default "time"
         The annotation with the times, such as 2, "30 min" or "day 3". By default they may also be
         in the samples' names.
-    subject : str, optional
-        The annotation that says which samples come from the same animal or person.
-    group : str, optional
-        The annotation that names the arms of the study.
+    subject : str or False, optional
+        The annotation that says which samples come from the same animal or person. By default,
+        that of ``dnk.design``; ``False`` says that other animals were measured at each time.
+    group : str or False, optional
+        The annotation that names the arms of the study. By default, that of ``dnk.design``;
+        ``False`` pools them.
     stages : list of str, optional
         The order of times that are names, such as developmental stages.
+    scale, control, batch : optional
+        The rest of the study's design, as in ``set_design``.
     **options
         Further options of ``read_expression``.
 
@@ -67,18 +75,24 @@ def read_timecourse(
     >>> dnk.read_timecourse("course.csv").time.values.tolist()
     [0.0, 2.0]
     """
-    design = [name for name in (time, subject, group) if name is not None]
-    expr = read_expression(path, samples, design=design, **options)
-    return as_timecourse(expr, time, subject, group, stages=stages)
+    columns = [name for name in (time, subject, group, batch) if name]
+    expr = read_expression(path, samples, design=columns, scale=scale, **options)
+    return as_timecourse(expr, time, subject, group, stages=stages, control=control, batch=batch)
+
+
+# ren
 
 
 def as_timecourse(
     expr: xr.DataArray,
     time: str = "time",
-    subject: str | None = None,
-    group: str | None = None,
+    subject: Role = None,
+    group: Role = None,
     *,
     stages: Sequence[str] | None = None,
+    scale: str | None = None,
+    control: object = None,
+    batch: Role = None,
 ) -> xr.DataArray:
     """Arrange expression as a time course, by the samples' time, subject and group.
 
@@ -94,12 +108,16 @@ def as_timecourse(
     time : str, default "time"
         The annotation with the times, such as 2, "30 min" or "day 3". By default they may also be
         in the samples' names.
-    subject : str, optional
-        The annotation that says which samples come from the same animal or person.
-    group : str, optional
-        The annotation that names the arms of the study.
+    subject : str or False, optional
+        The annotation that says which samples come from the same animal or person. By default,
+        that of ``dnk.design``; ``False`` says that other animals were measured at each time.
+    group : str or False, optional
+        The annotation that names the arms of the study. By default, that of ``dnk.design``;
+        ``False`` pools them.
     stages : list of str, optional
         The order of times that are names, such as developmental stages.
+    scale, control, batch : optional
+        The rest of the study's design, as in ``set_design``.
 
     Returns
     -------
@@ -117,16 +135,18 @@ def as_timecourse(
     """
     if isinstance(expr, xr.DataArray) and "time" in expr.dims:
         raise InputError("This is a time course already.")
-    expr = check_expression(expr, counts_allowed=True)
+    expr = set_design(check_expression(expr), scale, subject, group, control, batch)
     time_name, written = _time_labels(expr, time)
     times, time_coords, cautions = _times(written, time_name, stages)
+    facts, may_stack = design_of(expr), subject is None
+    subject, group = (_role(expr, facts, role, times) for role in ("subject", "group"))
     design = pd.DataFrame({"time": times, "group": "", "subject": ""})
     used = {time_name}
     for role, name in (("group", group), ("subject", subject)):
         if name is not None:
-            used.add(name := find_trait(expr, name, role))
+            used.add(name)
             design[role] = labels(expr[name].values)
-    if subject is None and "series" in trait_names(expr):
+    if subject is None and may_stack and "series" in trait_names(expr):
         implied = design.assign(subject=labels(expr["series"].values))
         if not implied.duplicated().any():
             design, subject, used = implied, "series", used | {"series"}
@@ -154,7 +174,25 @@ def as_timecourse(
             arrays = arrays.assign_coords({subject: ("sample", design["subject"].to_numpy(str))})
         design["subject"] = (design.groupby(["group", "time"]).cumcount() + 1).astype(str)
     course = _laid_out(arrays, design, time_coords, paired, has_groups=group is not None)
+    if group is not None:
+        course = with_guess(course, "group", "group", f"{facts.origin['group']}: {group}")
     return recorded(course, *done, cautions=cautions)
+
+
+def _role(expr: xr.DataArray, facts: Design, role: str, times: np.ndarray) -> str | None:
+    """The design's subject or group, unless it is a guess that does not fit a time course."""
+    name = getattr(facts, role)
+    if name is None or facts.origin[role] == STATED:
+        return name
+    table = pd.DataFrame({"time": times, "value": labels(expr[name].values)}).dropna()
+    later = table[table["time"] > table["time"].min()]
+    if (later["value"] == "").any():
+        return None  # arrays would be lost
+    # Arms run side by side. A "condition" may only restate the time, as "control" and "6 h" do.
+    side_by_side = (table.groupby("time")["value"].nunique() > 1).mean()
+    is_followed = later.groupby("value")["time"].nunique().median() > 1
+    fits = side_by_side >= 0.5 and (is_followed or later["time"].nunique() == 1)
+    return name if role == "subject" or fits else None
 
 
 def _time_labels(expr: xr.DataArray, time: str) -> tuple[str, np.ndarray]:
@@ -232,6 +270,8 @@ def _laid_out(
     coords["paired"] = xr.Variable((), paired)
     if has_groups:
         coords["group"] = xr.Variable("sample", series["group"].to_numpy(str))
+    if paired and not series["subject"].is_unique:  # one subject is in several arms
+        coords["subject"] = xr.Variable("sample", series["subject"].to_numpy(str))
     notes = annotations(arrays, "sample", avoid=("group", "stage", "time"))
     notes.setdefault("array", notes.pop("sample"))
     for name, note in notes.items():

@@ -6,8 +6,7 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.coexpression._wgcna.linkage import Tree
-from dynnetkit.core.annotation import find_trait
-from dynnetkit.core.data import labels, levels_of
+from dynnetkit.core.data import find_trait, labels, levels_of
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.results import check_result
 from dynnetkit.plot._dendrogram import branch_lines

@@ -10,7 +10,7 @@ from dynnetkit.preprocess._differential import differential
 from dynnetkit.preprocess._filters import drop_samples, filter_genes
 from dynnetkit.preprocess._merging import average_replicates, to_symbols
 from dynnetkit.preprocess._sample_quality import sample_quality
-from dynnetkit.preprocess._scales import fuzzy_rank, log, quantile, z_score
+from dynnetkit.preprocess._scales import fuzzy_rank, log, normalize, quantile, z_score
 
 __all__ = [
     "average_replicates",
@@ -20,6 +20,7 @@ __all__ = [
     "fuzzy_rank",
     "log",
     "log_cpm",
+    "normalize",
     "quantile",
     "remove_batch",
     "remove_covariate",

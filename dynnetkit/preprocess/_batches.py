@@ -1,24 +1,23 @@
 """Take a batch or a covariate out of each gene by linear regression."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.annotation import find_trait
-from dynnetkit.core.data import check_either, flattened, labels, with_arrays
+from dynnetkit.core.comparison import Names
+from dynnetkit.core.data import MOST_LEVELS, find_trait, flattened, labels, with_arrays
+from dynnetkit.core.design.facts import with_removed
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.results import recorded
 from dynnetkit.core.stats.scaling import centre, z_scores
-from dynnetkit.core.traits import MOST_LEVELS
-
-Names = str | Iterable[str] | None
+from dynnetkit.preprocess._scales import normalize
 
 
 def remove_batch(expr: xr.DataArray, by: str, *, keep: Names = None) -> xr.DataArray:
     """Remove a batch effect from every gene, by linear regression.
 
-    The model is gene = mean + kept effects + batch effects, and the last are subtracted.
+    The model is gene = mean + kept effects + batch effects, and the last are subtracted. This is
+    for figures and saved tables: tests and modules allow for the batch of ``dnk.design`` by
+    themselves. Later tests keep the removed batch in their model, so they stay valid.
 
     Parameters
     ----------
@@ -76,7 +75,7 @@ def remove_covariate(expr: xr.DataArray, by: str, *, keep: Names = None) -> xr.D
 
 
 def _remove(expr: xr.DataArray, by: str, keep: Names, is_category: bool) -> xr.DataArray:
-    expr = check_either(expr)
+    expr = normalize(expr)
     arrays = flattened(expr)
     by = find_trait(arrays, by, "by")
     kept = [
@@ -96,7 +95,7 @@ def _remove(expr: xr.DataArray, by: str, keep: Names, is_category: bool) -> xr.D
         raise InputError(f"Fitting {some([by, *kept])} would use up all the samples.")
     effects = _least_squares(design, arrays.values)[:, : unwanted.shape[1]]
     return recorded(
-        with_arrays(expr, arrays.values - effects @ unwanted.T),
+        with_removed(with_arrays(expr, arrays.values - effects @ unwanted.T), by, is_category),
         f"Removed the effect of {by}" + (f", keeping that of {some(kept)}." if kept else "."),
     )
 

@@ -6,7 +6,9 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.data import check_either, flattened, with_arrays
+from dynnetkit.core.design.facts import scale_of
 from dynnetkit.core.errors import InputError, check_number, count, some
+from dynnetkit.core.normalize import on_log_scale, remembering_depth
 from dynnetkit.core.results import recorded
 from dynnetkit.core.stats.scaling import mean_and_sd
 
@@ -48,7 +50,7 @@ def filter_genes(
     >>> dnk.preprocess.filter_genes(expr, most_variable=50).sizes["gene"]
     50
     """
-    expr = check_either(expr, counts_allowed=True)
+    expr = remembering_depth(check_either(expr))
     values = flattened(expr).values
     mean, deviation = mean_and_sd(values)
     kept, rules = deviation > 0, ["not constant"]
@@ -66,6 +68,10 @@ def filter_genes(
         rules.append(f"variance at least {min_variance:g}")
     if most_variable is not None:
         check_number("most_variable", most_variable, 1, whole=True)
+        if scale_of(expr) != "log":  # or the most expressed genes would seem the most variable
+            logs = on_log_scale(expr)
+            kept &= expr.indexes["gene"].isin(logs.indexes["gene"])
+            deviation = mean_and_sd(flattened(logs).reindex(gene=expr["gene"]).values)[1]
         kept[np.argsort(-np.where(kept, deviation, -1), kind="stable")[most_variable:]] = False
         rules.append(f"among the {most_variable:,} most variable")
     if not kept.any():
@@ -97,7 +103,7 @@ def drop_samples(expr: xr.DataArray, ids: Iterable[str] | xr.DataArray) -> xr.Da
     >>> dnk.preprocess.drop_samples(expr, ["S001", "S002"]).sizes["sample"]
     98
     """
-    expr = check_either(expr, counts_allowed=True)
+    expr = check_either(expr)
     if isinstance(ids, xr.DataArray):
         ids = (ids["sample"].values[ids.values] if ids.dtype == bool else ids.values).tolist()
     names = list(dict.fromkeys([ids] if isinstance(ids, str) else ids))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.annotation import find_trait, merge_equal, with_symbols
-from dynnetkit.core.data import check_either, labels
+from dynnetkit.core.annotation import merge_equal, with_symbols
+from dynnetkit.core.data import check_either, find_trait, labels
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.results import recorded
 
@@ -41,7 +41,7 @@ def to_symbols(
     >>> dnk.preprocess.to_symbols(expr, {"p1": "MYC", "p2": "MYC"}).to_pandas().to_dict()
     {'s': {'MYC': 1.5}}
     """
-    expr = check_either(expr, counts_allowed=True)
+    expr = check_either(expr)
     if isinstance(mapping, Mapping | pd.Series):
         named = {str(gene): symbol for gene, symbol in mapping.items()}
         expr, mapping = with_symbols(expr, named, "the mapping"), None
@@ -85,7 +85,7 @@ def average_replicates(expr: xr.DataArray, by: str) -> xr.DataArray:
     >>> dnk.preprocess.average_replicates(expr, "mouse").values.tolist()
     [[1.5, 7.0]]
     """
-    expr = check_either(expr, counts_allowed=True)
+    expr = check_either(expr)
     name = find_trait(expr, by, "by")
     keys = labels(expr[name].values)
     merged, rule = _merged(expr, "sample", np.where(keys == "", expr["sample"].values, keys))

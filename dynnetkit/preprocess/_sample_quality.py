@@ -6,6 +6,7 @@ from scipy import linalg
 
 from dynnetkit.core.data import annotations, check_either, flattened
 from dynnetkit.core.errors import InputError, check_number, count, some
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import finish
 from dynnetkit.core.stats.scaling import centre
 
@@ -55,7 +56,7 @@ def sample_quality(expr: xr.DataArray, *, threshold: float = 5.0) -> xr.Dataset:
     """
     from scipy.cluster import hierarchy  # slow to import
 
-    expr = flattened(check_either(expr))
+    expr = flattened(on_log_scale(check_either(expr)))
     check_number("threshold", threshold, 0)
     values, ids = expr.values, expr["sample"].values
     if len(ids) < 3:

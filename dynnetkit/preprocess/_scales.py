@@ -3,12 +3,43 @@
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.data import check_either, flattened, is_raw_counts, with_arrays
+from dynnetkit.core.data import check_either, flattened, with_arrays
+from dynnetkit.core.design.facts import scale_of
+from dynnetkit.core.design.scale import LARGEST_LOG
 from dynnetkit.core.errors import InputError, check_number
+from dynnetkit.core.normalize import as_logs, on_log_scale
 from dynnetkit.core.results import recorded
 from dynnetkit.core.stats.normalization import fuzzy_ranks, quantile_reference, to_quantiles
 from dynnetkit.core.stats.scaling import z_scores
-from dynnetkit.preprocess._counts import LARGEST_LOG
+
+
+def normalize(expr: xr.DataArray) -> xr.DataArray:
+    """Give the values that the analyses work on: logs, corrected for library size.
+
+    Analyses do this themselves, so call it only to see or save those values, or before choosing a
+    few genes. Counts go through ``log_cpm``. Linear values, such as TPM or intensities, are divided
+    by median-of-ratios size factors and logged, and barely measured genes are dropped. Logs stay as
+    they are. ``dnk.design`` shows which of the three the values are taken to be.
+
+    Parameters
+    ----------
+    expr : xarray.DataArray
+        Expression, or a time course.
+
+    Returns
+    -------
+    xarray.DataArray
+        The log₂ values.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> intensities = 2 ** dnk.simulate.coexpression(genes=400, modules=3)
+    >>> dnk.preprocess.steps(dnk.preprocess.normalize(intensities))[-1]
+    'Took log₂(value + 1).'
+    """
+    logs = on_log_scale(check_either(expr))
+    return as_logs(logs) if "normalized" in logs.attrs else logs
 
 
 def log(
@@ -37,7 +68,7 @@ def log(
     >>> dnk.preprocess.log(xr.DataArray([[0, 63.0]], dims=("gene", "sample"))).values.tolist()
     [[0.0, 6.0]]
     """
-    expr = check_either(expr, counts_allowed=True)
+    expr = check_either(expr)
     values, done, cautions = expr.values, [], []
     if floor is not None:
         check_number("floor", floor, 0)
@@ -52,11 +83,11 @@ def log(
         )
     if np.nanmax(values, initial=0) < LARGEST_LOG:
         cautions.append(f"No value reached {LARGEST_LOG}, so the data may have been logs already.")
-    if is_raw_counts(expr):
+    if scale_of(expr) == "counts":
         cautions.append("If these are read counts, use log_cpm: a log does not correct for depth.")
     done.append(f"Took log₂(value + {offset:g})." if offset else "Took log₂.")
     logs = expr.copy(deep=False, data=np.log2(values + offset))
-    return recorded(logs, *done, cautions=cautions)
+    return recorded(as_logs(logs), *done, cautions=cautions)
 
 
 def quantile(expr: xr.DataArray) -> xr.DataArray:
@@ -88,9 +119,11 @@ def quantile(expr: xr.DataArray) -> xr.DataArray:
     >>> dnk.preprocess.quantile(expr).values.tolist()
     [[2.5, 2.5], [5.0, 5.0]]
     """
-    expr = check_either(expr)
+    expr = _unless_counts(expr)
     values = flattened(expr).values
     normalized = to_quantiles(values, quantile_reference(values))
+    expr = expr.copy(deep=False)
+    expr.attrs.pop("size_factors", None)
     return recorded(with_arrays(expr, normalized), "Gave all samples the same quantiles.")
 
 
@@ -114,10 +147,11 @@ def z_score(expr: xr.DataArray) -> xr.DataArray:
     >>> dnk.preprocess.z_score(xr.DataArray([[1.0, 2, 3]], dims=("gene", "sample"))).values.tolist()
     [[-1.0, 0.0, 1.0]]
     """
-    expr = check_either(expr)
-    values = flattened(expr).values
-    scores = z_scores(values)
-    return recorded(with_arrays(expr, scores), "Scaled each gene to mean 0 and deviation 1.")
+    expr = _unless_counts(expr)
+    scores = z_scores(flattened(expr).values)
+    return recorded(
+        as_logs(with_arrays(expr, scores)), "Scaled each gene to mean 0 and deviation 1."
+    )
 
 
 def fuzzy_rank(expr: xr.DataArray, *, top: float = 0.05, bottom: float = 0.15) -> xr.DataArray:
@@ -152,9 +186,15 @@ def fuzzy_rank(expr: xr.DataArray, *, top: float = 0.05, bottom: float = 0.15) -
     >>> float(dnk.preprocess.fuzzy_rank(expr).max())
     1.0
     """
-    expr = check_either(expr, counts_allowed=True)
+    expr = check_either(expr)
     check_number("top", top, 0, 0.49)
     check_number("bottom", bottom, 0, 0.49)
     ranks = fuzzy_ranks(flattened(expr).values, top, bottom)
     step = f"Took fuzzy ranks: 1 for a sample's top {top:.0%}, and 0 for its bottom {bottom:.0%}."
-    return recorded(with_arrays(expr, ranks), step)
+    return recorded(as_logs(with_arrays(expr, ranks)), step)
+
+
+def _unless_counts(expr: xr.DataArray) -> xr.DataArray:
+    """The checked values as given; read counts, which mostly reflect depth, as log-CPM."""
+    expr = check_either(expr)
+    return normalize(expr) if scale_of(expr) == "counts" else expr

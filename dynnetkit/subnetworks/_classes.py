@@ -7,15 +7,22 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import annotations, check_expression, label
+from dynnetkit.core.comparison import adjustment_of, indicators, one_per_subject
+from dynnetkit.core.data import (
+    MOST_LEVELS,
+    annotations,
+    check_expression,
+    label,
+    labels,
+    trait_names,
+)
+from dynnetkit.core.design.facts import control_of, scale_of
 from dynnetkit.core.errors import InputError, count, some
-from dynnetkit.core.stats.scaling import mean_and_sd
-from dynnetkit.core.traits import MOST_LEVELS, trait_names
+from dynnetkit.core.normalize import on_log_scale
+from dynnetkit.core.stats.linear_model import fit_rows
 
 # A variance needs two samples, even while a third is held out.
 SMALLEST_CLASS = 3
-_LARGEST_LOG_VALUE = 50
-_FLOOR_QUANTILE = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,9 @@ class Classes:
     phenotype: str
     names: list[str]
     labels: np.ndarray
+    control: str | None
+    blocks: np.ndarray  # labels are shuffled within these: subjects if paired, or else batches
+    logs: np.ndarray  # the values of ``expr``, on the log scale
     cautions: list[str]
 
     @property
@@ -35,13 +45,26 @@ class Classes:
         return ", ".join(self.names[:-1]) + joint + self.names[-1]
 
     def dataset(self) -> xr.Dataset:
-        """What a result says of its samples and genes. The last class is the case."""
-        rest = self.names[0] if len(self.names) == 2 else "the rest"
-        change = log_fold_changes(self.expr.values, self.labels == len(self.names) - 1)
+        """What a result says of its samples and genes.
+
+        The fold change is over the control. Without one, it is that of the last class.
+        """
+        if self.control is None:
+            cases, controls = self.names[-1:], self.names[:-1]
+        else:
+            cases, controls = [n for n in self.names if n != self.control], [self.control]
+        is_case = np.isin(np.array(self.names)[self.labels], cases)
+        adjustment = adjustment_of(self.expr).without(self.phenotype)
+        comparison = adjustment.compare(is_case[None].astype(float))
+        assert comparison is not None
+        change = fit_rows(comparison.unit_values(self.logs), comparison.model).effect[:, 0]
+        contrast = " / ".join(
+            side[0] if len(side) == 1 else "the rest" for side in (cases, controls)
+        )
         return xr.Dataset(
             {
                 "sample_class": ("sample", np.array(self.names)[self.labels]),
-                "log_fold_change": ("gene", change, {"contrast": f"{self.names[-1]} / {rest}"}),
+                "log_fold_change": ("gene", change, {"contrast": contrast}),
             },
             coords={**gene_labels(self.expr), "sample": self.expr["sample"].values},
         ).assign_coords(class_name=self.names)
@@ -63,9 +86,16 @@ def class_of_samples(expr: xr.DataArray, phenotype: str) -> np.ndarray:
     return np.array([label(value) for value in expr[phenotype].values], str)
 
 
+def as_cossy_takes(expr: object) -> xr.DataArray:
+    """Checked expression. COSSY has its own normalisation, which suits all but raw counts."""
+    data = check_expression(expr)
+    return on_log_scale(data) if scale_of(data) == "counts" else data
+
+
 def find_classes(expr: object, phenotype: str, classes: Sequence[object] | None) -> Classes:
     """The samples of the chosen (or all) classes, or an error that says why they will not do."""
-    data = check_expression(expr)
+    data = as_cossy_takes(expr)
+    data = one_per_subject(data, within=class_of_samples(data, phenotype))
     text = class_of_samples(data, phenotype)
     known = sorted(set(text.tolist()) - {""})
     chosen = [classes] if isinstance(classes, str) else classes
@@ -99,19 +129,27 @@ def find_classes(expr: object, phenotype: str, classes: Sequence[object] | None)
                 f"The class {name} has {count(int(size), 'sample')}, and each needs at least "
                 f"{SMALLEST_CLASS}. Choose other classes with classes=."
             )
-    return Classes(data.isel(sample=labels >= 0), phenotype, names, labels[labels >= 0], cautions)
+    data, labels = data.isel(sample=labels >= 0), labels[labels >= 0]
+    blocks, logs = _blocks(data, phenotype, labels), on_log_scale(data, keep_genes=True).values
+    return Classes(
+        data, phenotype, names, labels, control_of(data, phenotype), blocks, logs, cautions
+    )
 
 
-def log_fold_changes(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:
-    """The difference of the means of logged data; otherwise log₂ of their ratio.
-
-    Data that exceed 50 are taken as not logged. Their means are floored at the 5th percentile of
-    the positive ones, because old arrays report negative intensities.
-    """
-    means = np.array([mean_and_sd(values[:, side])[0] for side in (is_case, ~is_case)])
-    if np.nanmax(values) > _LARGEST_LOG_VALUE and (means > 0).any():
-        means = np.log2(np.maximum(means, np.quantile(means[means > 0], _FLOOR_QUANTILE)))
-    return means[0] - means[1]
+def _blocks(data: xr.DataArray, phenotype: str, classes: np.ndarray) -> np.ndarray:
+    """Number the sets of samples that are alike if the classes are."""
+    adjustment = adjustment_of(data).without(phenotype)
+    comparison = adjustment.compare(indicators(classes)[1:])
+    if comparison is not None and comparison.is_paired:
+        return adjustment.subjects
+    if adjustment.batch not in adjustment.effects:
+        return np.zeros(len(classes), int)
+    if comparison is None or comparison.freedom[0] == 0:
+        raise InputError(
+            f"{phenotype} is confounded with {adjustment.batch}, so a difference could come from "
+            "either. To go on anyway, use dnk.set_design(data, batch=False)."
+        )
+    return pd.factorize(labels(data[adjustment.batch].values))[0]
 
 
 def stratified_folds(labels: np.ndarray, folds: int, seed: int) -> np.ndarray:

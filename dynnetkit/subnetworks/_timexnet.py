@@ -22,6 +22,7 @@ from dynnetkit.core.data import check_timecourse, gene_names
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.matching import check_graph, match_genes
 from dynnetkit.core.memory import require_memory
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import finish
 from dynnetkit.core.stats.significance import FDR
 from dynnetkit.core.work import check_cancelled, spans, steps
@@ -143,7 +144,7 @@ def timed_flow(
 
 def _from_course(course: object, min_change: float) -> xr.DataArray:
     """Each gene's score in its group and 0 in the others, as (group, gene)."""
-    data = check_timecourse(course)
+    data = on_log_scale(check_timecourse(course))
     if (later := data.sizes["time"] - 1) < len(GROUPS):
         raise InputError("Early, middle and late responses need at least four times.")
     means = time_means(data)

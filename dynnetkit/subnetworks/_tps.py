@@ -12,6 +12,7 @@ import xarray as xr
 from dynnetkit.core.data import check_timecourse
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.matching import SYMBOL_SEPARATOR, check_graph, match_genes
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import finish
 from dynnetkit.subnetworks._responses import change_fdr, time_means
 
@@ -88,7 +89,9 @@ def temporal_pathway(
     True
     """
     check_number("threshold", threshold, 0, 1)
-    course = check_timecourse(course, counts_allowed=p_first is not None)
+    course = check_timecourse(course)
+    if p_first is None:  # with p-values given, only the direction of each change is read
+        course = on_log_scale(course, keep_genes=True)
     graph = nx.relabel_nodes(nx.Graph(check_graph(network)), str)
     sources = [sources] if isinstance(sources, str) else [str(source) for source in sources]
     if not sources or any(source not in graph for source in sources):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.data import check_timecourse, gene_names, is_paired
+from dynnetkit.core.data import check_timecourse, gene_names, is_paired, label
+from dynnetkit.core.design.facts import Role, design
 from dynnetkit.core.errors import InputError, check_choice, count, some
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import centre
 
 FEWEST_TIMES = FEWEST_REPLICATES = FEWEST_GENES = 3
-LOGGED = "The values do not look logged, so log₂(value + 1) was analysed, with negative ones as 0."
-_LARGEST_LOG = 100  # no logarithm of an intensity or a count is this large
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Arms:
     case: np.ndarray
     control: np.ndarray | None
     is_followed: bool  # whether the same subjects return at each time
-    was_linear: bool  # whether the values have been logged here
+    options: dict[str, str | None]  # the names of the control and case arms
     cautions: list[str]
 
     @property
@@ -32,17 +32,18 @@ class Arms:
 
 def split_arms(
     course: xr.DataArray,
-    control: str | None,
+    control: Role,
     case: str | None,
     *,
     fewest_replicates: int = FEWEST_REPLICATES,
 ) -> Arms:
     """The times of ``course`` at which the case arm has enough replicates."""
-    course = check_timecourse(course)
+    course = on_log_scale(check_timecourse(course))
     if course.sizes["gene"] < FEWEST_GENES:
         raise InputError(f"A network needs at least 3 genes, not {course.sizes['gene']}.")
-    if was_linear := is_linear(course):
-        course = logged(course)
+    if control is None and (usual := design(course).control) != label(case):
+        control = next((name for name in groups(course) if label(name) == usual), None)
+    control = None if control is False else control
     is_case, is_control = _arms(course, control, case)
     values = course.values.transpose(2, 1, 0)
     replicates = present(values[:, is_case]).sum(axis=1)
@@ -55,7 +56,7 @@ def split_arms(
             f"have {some(replicates, 12)}. For one sample per time, use dnk.tipping.landscape."
         )
 
-    cautions = [LOGGED] if was_linear else []
+    cautions = []
     if not kept.all():
         cautions.append(
             f"Times with fewer than {count(fewest_replicates, 'replicate')} were left out: "
@@ -72,7 +73,14 @@ def split_arms(
     visits = present(case_values).sum(axis=0)
     is_followed = is_paired(course) and bool(np.median(visits[visits > 0]) > 1)
     cautions += _flaws(course, case_values)
-    return Arms(course, case_values, control_values, is_followed, was_linear, cautions)
+    return Arms(
+        course,
+        case_values,
+        control_values,
+        is_followed,
+        {"control": control, "case": case},
+        cautions,
+    )
 
 
 def present(values: np.ndarray) -> np.ndarray:
@@ -148,16 +156,3 @@ def _flaws(course: xr.DataArray, values: np.ndarray) -> list[str]:
         names = gene_names(course)[constant.any(axis=0)]
         cautions.append(f"Genes that are constant at a time are skipped there: {some(names)}.")
     return cautions
-
-
-def is_linear(data: xr.DataArray) -> bool:
-    """Whether the values are too large for logs, with a long tail upwards and none downwards."""
-    if not (data.values > _LARGEST_LOG).any():
-        return False
-    low, middle, high = np.nanquantile(data.values, [0.1, 0.5, 0.99])
-    return bool(high > max(_LARGEST_LOG, 3 * middle, -10 * low))
-
-
-def logged(data: xr.DataArray) -> xr.DataArray:
-    """The values as ``LOGGED`` says."""
-    return data.copy(deep=False, data=np.log2(np.maximum(data.values, 0) + 1))

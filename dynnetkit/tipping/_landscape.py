@@ -8,9 +8,11 @@ import xarray as xr
 from scipy import special
 
 from dynnetkit.core.data import check_expression, select
+from dynnetkit.core.design.facts import Role
 from dynnetkit.core.errors import InputError, check_number
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.work import steps
-from dynnetkit.tipping._arms import Arms, logged, present, split_arms
+from dynnetkit.tipping._arms import Arms, present, split_arms
 from dynnetkit.tipping._background import background_edges
 from dynnetkit.tipping._moments import Moments, means, moments, quotient
 from dynnetkit.tipping._verdict import BY_GENE, BY_SAMPLE, network_variables, tipping_result
@@ -25,7 +27,7 @@ _AMBIGUOUS = (
 def landscape(
     course: xr.DataArray,
     network: nx.Graph | None = None,
-    control: str | None = None,
+    control: Role = None,
     *,
     case: str | None = None,
     reference: xr.DataArray | int | None = None,
@@ -49,8 +51,8 @@ def landscape(
         A time course with dims ``(gene, sample, time)``.
     network : networkx.Graph, optional
         An interaction network. Without one, each gene is joined to its five most correlated genes.
-    control : str, optional
-        The name of the control arm, one of the values of ``group``.
+    control : str or False, optional
+        The name of the control arm. By default that of ``dnk.design``; ``False`` uses none.
     case : str, optional
         The arm to analyse, if there are several besides the control.
     reference : xarray.DataArray or int, optional
@@ -120,7 +122,7 @@ def landscape(
             design, edges, correlation=correlation, baseline_correlation=before, edge_change=change
         ),
     }
-    options = {"control": control, "case": case, "alpha": alpha, "top": top}
+    options = design.options | {"alpha": alpha, "top": top}
     return tipping_result(
         design,
         "landscape",
@@ -137,8 +139,8 @@ def _reference(design: Arms, reference: xr.DataArray | int | None) -> tuple[np.n
     """The reference samples (sample, gene), and how many of the case's first times they use."""
     times, first = len(design.case), 0
     if reference is not None and not isinstance(reference, Integral):
-        given = select(check_expression(reference), design.course, "gene")
-        values = (logged(given) if design.was_linear else given).values.T
+        given = on_log_scale(check_expression(reference), keep_genes=True)
+        values = select(given, design.course, "gene").values.T
     elif reference is None and design.control is not None:
         values = design.control
     else:

@@ -8,9 +8,10 @@ import xarray as xr
 
 from dynnetkit.core.data import annotations, check_timecourse, select
 from dynnetkit.core.errors import InputError, check_number
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import check_result, finish, parameters
 from dynnetkit.core.stats.t_tests import welch_t
-from dynnetkit.tipping._arms import is_linear, logged, place_name
+from dynnetkit.tipping._arms import place_name
 from dynnetkit.tipping._iscore.differential_network import changes
 from dynnetkit.tipping._iscore.local_networks import LocalNetworks
 from dynnetkit.tipping._moments import moments, quotient
@@ -67,7 +68,7 @@ def turnover(
     course, t = check_timecourse(course), time_position(result, time)
     if t == 0:
         raise InputError("Nothing comes before the first time, so it has no turnover.")
-    course = logged(course) if is_linear(course) else course
+    course = on_log_scale(course)
     for dim in course.dims:
         course = select(course, result, str(dim))
     values, edges = course.values.transpose(2, 1, 0), edge_ends(result)

@@ -34,7 +34,9 @@ def test_modules_agree_with_r(data, rscript, tmp_path, name):
     skipped, first, options = CASES[name]
     table = pd.read_csv(data / name, sep="," if name.endswith("csv") else "\t", skiprows=skipped)
     table = table.iloc[:, first:].astype(float)
-    expr = dnk.as_expression(table.loc[table.std(axis=1).nlargest(2500).index])
+    expr = dnk.as_expression(
+        table.loc[table.std(axis=1).nlargest(2500).index], scale="log"
+    )  # as R takes them
     np.ascontiguousarray(expr.values).tofile(tmp_path / "matrix")
     call = ", ".join(f"{R_NAMES[option]}={value!r}" for option, value in options.items())
     script = Path(__file__).with_name("blockwise.R")

@@ -99,7 +99,7 @@ def test_one_module_and_no_fitting_power_are_cautions():
         (lambda x: x.to_pandas(), {}, "as_expression"),
         (lambda x: x.expand_dims(time=[1]), {}, r"sel\(time"),
         (lambda x: x.where(x.gene != "G002", np.inf), {}, "gene G002, sample S01 is infinite"),
-        (lambda x: (2**x).round(), {}, "raw read counts"),
+        (lambda x: (2 ** x[:20]).round(), {}, "log_cpm to the whole table"),
         (lambda x: x, {"network": "sined"}, "'sined' is not known. Choose from 'unsigned'"),
         (lambda x: x, {"power": 0}, "power must be a number from 1 to 50"),
         (lambda x: x, {"deep_split": 2.5}, "deep_split must be a whole number"),
@@ -121,7 +121,8 @@ def test_traits_use_each_pairs_own_samples(result):
     table = co.module_traits(result.assign_coords(weight=weight))
     expected = stats.pearsonr(result.eigengene[0, 10:], weight[10:])
     cell = table.sel(module=1, trait="weight")
-    np.testing.assert_allclose([cell.correlation, cell.p_value, cell.samples], [*expected, 50])
+    found = [cell.correlation, cell.student_p_value, cell.samples]
+    np.testing.assert_allclose(found, [*expected, 50])
     assert cell.fdr < 0.05 < table.fdr.sel(trait="age").min()
 
 

@@ -62,7 +62,7 @@ def test_scan(liver, reference, network, power):
     columns |= {f"{name}_connectivity": f"{name}.k." for name in ("mean", "median", "max")}
     for ours, theirs in columns.items():
         np.testing.assert_allclose(scan[ours], expected[theirs], rtol=0, atol=1e-4)
-    assert scan.suggested_power == power
+    assert scan.fitting_power == power
 
 
 def test_overlaps_and_tree(liver, overlap_and_tree, reference):
@@ -83,7 +83,7 @@ def test_eigengenes_and_traits(tutorial, reference):
     r = reference("wgcna/module_trait_cor.csv", index_col=0).loc[names]
     p = reference("wgcna/module_trait_p_pairwise_n.csv", index_col=0).loc[names]
     np.testing.assert_allclose(table.correlation, r, atol=1e-8)
-    np.testing.assert_allclose(table.p_value, p, rtol=1e-6)
+    np.testing.assert_allclose(table.student_p_value, p, rtol=1e-6)
     assert table.finding.startswith("Brown tracks weight_g (r = 0.59")
 
 

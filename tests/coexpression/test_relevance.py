@@ -20,8 +20,8 @@ def test_one_extreme_sample_makes_no_finding():
         expr, xr.DataArray(np.arange(300) % 2 + 1, {"gene": expr.gene})
     )
     for table in co.gene_significance(expr), co.module_traits(eigengenes):
-        assert (table.fdr < 1e-6).any()
-        assert table.finding.startswith("No ") and "extreme samples" in table.finding
+        assert table.student_p_value.min() < 1e-6 < 0.05 < table.fdr.min()
+        assert table.finding.startswith("No ")
 
 
 def test_binary_traits_give_the_t_test_and_fdr_is_by_trait(pair):
@@ -29,8 +29,8 @@ def test_binary_traits_give_the_t_test_and_fdr_is_by_trait(pair):
     table = co.gene_significance(expr, ["diet=chow", "age"])
     is_chow = expr.diet.values == "chow"
     expected = stats.ttest_ind(expr[:, is_chow], expr[:, ~is_chow], axis=1).pvalue
-    assert_allclose(table.p_value[:, 0], expected, rtol=1e-6)
-    assert_allclose(table.fdr[:, 0], stats.false_discovery_control(expected), rtol=1e-6)
+    assert_allclose(table.student_p_value[:, 0], expected, rtol=1e-6)
+    assert_allclose(table.fdr[:, 0], stats.false_discovery_control(table.p_value[:, 0]))
     assert co.gene_significance(expr, "age").finding.startswith("No gene")
 
 

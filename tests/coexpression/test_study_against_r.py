@@ -47,7 +47,7 @@ def test_cox_on_glioblastoma(reference):
     found = co.gene_significance(dnk.datasets.glioblastoma(), "survival").isel(trait=0)
     expected = reference("wgcna/tcga_gbm_cox.csv")
     assert_allclose(found.score**2, expected.score_efron, rtol=0, atol=1e-8)
-    assert_allclose(found.p_value, expected.p_efron, rtol=0, atol=1e-8)
+    assert_allclose(found.student_p_value, expected.p_efron, rtol=0, atol=1e-8)
     assert_allclose(np.log(found.hazard_ratio), expected.coef_efron, rtol=0, atol=1e-6)
 
 

@@ -50,7 +50,6 @@ def test_pairs_are_known_by_their_usual_names(time, event, values, name):
     traits, _ = read_traits(data)
     assert list(traits) == ["age_years", name]
     np.testing.assert_array_equal(traits[name], [TIMES, [1, 0, 1, np.nan]])
-    assert "age_years" in read_traits(data)[0]
 
 
 def test_other_times_and_statuses_stay_ordinary():

@@ -38,7 +38,7 @@ def test_wide_long_and_sheet_layouts_agree(write, tmp_path):
 
 
 def test_without_a_subject_only_stacked_series_are_paired(write):
-    assert not dnk.read_timecourse(write(ROWS)).paired
+    assert not dnk.read_timecourse(write(ROWS), subject=False).paired
     stacked = dnk.read_timecourse(write("Time\tg\n\n0\t1.5\n5\t2.5\n\n0\t3.5\n5\t4.5\n"))
     assert (stacked.values.tolist(), stacked.paired.item()) == ([[[1.5, 2.5], [3.5, 4.5]]], True)
     named = dnk.read_timecourse(write("gene,x_10min_a,x_2min_a,x_2min_b\ng,1.5,2.5,3.5\n"))

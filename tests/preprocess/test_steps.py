@@ -96,35 +96,6 @@ def test_an_unbalanced_batch_is_removed_without_the_effect_under_study(random):
     assert np.corrcoef(adjusted, expr.age)[0, 1] == pytest.approx(0, abs=1e-9)
 
 
-def test_t_tests_agree_with_scipy_and_pair_by_label(random):
-    values = random.normal(size=(50, 12)) * np.repeat([1, 3], 6)
-    values[0, 0] = np.nan
-    expr = labelled(values, arm=np.repeat(["drug", "untreated"], 6), person=list("abcdef") * 2)
-    shuffled, sides = expr.isel(sample=random.permutation(12)), (values[:, :6], values[:, 6:])
-    for subject, expected in (
-        (None, stats.ttest_ind(*sides, axis=1, equal_var=False, nan_policy="omit")),
-        ("person", stats.ttest_rel(*sides, axis=1, nan_policy="omit")),
-    ):
-        result = preprocess.differential(shuffled, "arm", subject=subject)
-        np.testing.assert_allclose([result.t, result.p_value], [*expected])
-        assert "drug is above untreated in 0 genes" in result.finding
-
-
-def test_repeated_samples_of_a_subject_count_once(random):
-    people = random.normal(size=(200, 8, 1))
-    values = people + 0.1 * random.normal(size=(200, 8, 5))
-    notes = {"subject": np.repeat(list("abcdefgh"), 5), "hour": np.tile(np.arange(5), 8)}
-    expr = labelled(values.reshape(200, 40), arm=np.repeat(["drug", "mock"], 20), **notes)
-    with pytest.warns(dnk.Caution, match="were averaged"):
-        arms = preprocess.differential(expr, "arm")
-    expected = stats.ttest_ind(*np.split(values.mean(axis=2), 2, axis=1), axis=1, equal_var=False)
-    np.testing.assert_allclose(arms.p_value, expected.pvalue)
-    assert "in 0 genes and below it in 0" in arms.finding
-
-    hours = preprocess.differential(expr, "hour", case=4, control=0)
-    np.testing.assert_allclose(hours.t, stats.ttest_rel(values[..., 4], values[..., 0], axis=1)[0])
-
-
 def test_a_time_course_is_treated_as_its_arrays(random):
     expr = labelled(random.normal(size=(30, 7)), time=[0, 1, 2, 0, 1, 2, 0], run=list("aabbabb"))
     for step in (

@@ -9,7 +9,6 @@ from scipy.spatial.distance import pdist
 
 import dynnetkit as dnk
 from dynnetkit.subnetworks import cossy, cross_validate, members, partition, predict
-from dynnetkit.subnetworks._classes import log_fold_changes
 from dynnetkit.subnetworks._cossy.entropy import ward_clusters
 from dynnetkit.subnetworks._cossy.ranking import Fit, Ranking, Voters
 from dynnetkit.subnetworks._cossy.representatives import merge_overlapping, probe_scores
@@ -68,10 +67,18 @@ def test_a_tied_vote_goes_to_the_nearest_cluster_that_leans():
     assert votes.tolist() == [[0.5, 0.5], [1, 0]]
 
 
-def test_fold_changes_are_true_ones_for_logged_and_raw_values():
-    raw, is_case = np.array([[100.0, 100, 400, 400]] * 30), np.arange(4) > 1
-    assert log_fold_changes(raw, is_case) == pytest.approx(2)
-    assert log_fold_changes(np.log2(raw), is_case) == pytest.approx(2)
+@pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
+def test_fold_changes_are_case_over_control_on_any_scale(study):
+    expr, network = study
+    is_case = expr.phenotype.values == "disease"
+    expr = expr.assign_coords(phenotype=("sample", np.where(is_case, "COVID-19", "Healthy")))
+    expected = expr[:, is_case].mean("sample") - expr[:, ~is_case].mean("sample")
+    spiked = expr.copy()
+    spiked[-1, 0] = 99
+    for values, tolerance in ((spiked, 1e-9), (1000 * 2**expr, 0.03)):
+        change = cossy(values, network, top=2, permutations=0).log_fold_change
+        np.testing.assert_allclose(change[:-1], expected[:-1], atol=tolerance)
+        assert change.contrast == "COVID-19 / Healthy"
 
 
 @pytest.mark.parametrize("method", ["icossy", "cossy"])

@@ -10,6 +10,8 @@ import xarray as xr
 from dynnetkit.coexpression._shared_genes import common_power, usable_in_all
 from dynnetkit.coexpression._wgcna.hubs import connectivity_among
 from dynnetkit.coexpression._wgcna.options import NetworkOptions, network_code
+from dynnetkit.coexpression._wgcna.usable_genes import network_values
+from dynnetkit.core.comparison import one_per_subject
 from dynnetkit.core.data import annotations, gene_names
 from dynnetkit.core.errors import check_number, count
 from dynnetkit.core.results import finish
@@ -88,6 +90,7 @@ def differential_connectivity(
     check_number("permutations", permutations, 19, whole=True)
     network_code(network)
     seed = seed_of(rng)
+    first, second = (one_per_subject(network_values(expr)) for expr in (first, second))
     sets = {"the first": first, "the second": second}
     usables, cautions = usable_in_all(sets, correlation, max_outliers)
     usable = usables[0]

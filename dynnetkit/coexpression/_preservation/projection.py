@@ -6,7 +6,8 @@ import xarray as xr
 from dynnetkit.coexpression._shared_genes import values_like
 from dynnetkit.coexpression._wgcna.eigengenes import eigengene, impute
 from dynnetkit.coexpression._wgcna.labels import Labels, labels_of, members, module_coords
-from dynnetkit.core.data import annotations, check_expression, select
+from dynnetkit.coexpression._wgcna.usable_genes import network_values
+from dynnetkit.core.data import annotations, select
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.results import finish, parameters
 from dynnetkit.core.stats.scaling import mean_and_sd, scaled, unit_vectors
@@ -52,12 +53,12 @@ def project_eigengenes(
     (3, 2)
     """
     check_choice("scale", scale, ("reference", "own"))
-    modules, new = members(labels_of(result)), check_expression(new)
+    modules, new = members(labels_of(result)), network_values(new)
     if scale == "own" and new.sizes["sample"] < 3:
         raise InputError(
             'scale="own" needs at least 3 new samples to estimate each gene\'s spread.'
         )
-    known = select(check_expression(expr), result, "gene")
+    known = select(network_values(expr), result, "gene")
     if isinstance(result, xr.Dataset) and "eigengene" in result:
         known = select(known, result["eigengene"].dropna("sample"), "sample")
     values, cautions = values_like(known, new)

@@ -14,7 +14,8 @@ from dynnetkit.coexpression._wgcna.adjacency import soften
 from dynnetkit.coexpression._wgcna.eigengenes import eigengene, first_component
 from dynnetkit.coexpression._wgcna.labels import Labels, labels_of, members, module_coords
 from dynnetkit.coexpression._wgcna.options import NetworkOptions
-from dynnetkit.core.data import check_expression, select
+from dynnetkit.coexpression._wgcna.usable_genes import network_values
+from dynnetkit.core.data import select
 from dynnetkit.core.errors import check_number, count, some
 from dynnetkit.core.results import finish
 from dynnetkit.core.stats.correlation import Profiles
@@ -112,7 +113,7 @@ def module_preservation(
     seed, labels = seed_of(rng), labels_of(result)
     options = NetworkOptions.after(result)
     power, network = options.power or _USUAL_POWER, options.network
-    sets = {"the reference": select(check_expression(expr), result, "gene"), "the test": test}
+    sets = {"the reference": select(network_values(expr), result, "gene"), "the test": test}
     (first, second), cautions = usable_in_all(sets, options.correlation, options.max_outliers)
 
     modules = np.unique(labels if unassigned else labels[labels > 0])

@@ -1,18 +1,18 @@
 """Gene significance and module significance: how closely genes and modules follow a trait."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import xarray as xr
 
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS, degree_by_threshold
 from dynnetkit.coexpression._traits.association import (
-    against,
+    TraitTest,
     associate,
-    nothing_tracks,
-    p_on_ranks,
     significance_of,
+    trait_test,
     traits_of,
+    untestable,
 )
 from dynnetkit.coexpression._wgcna.adjacency import grid_of, power_grid
 from dynnetkit.coexpression._wgcna.hubs import (
@@ -25,31 +25,51 @@ from dynnetkit.coexpression._wgcna.hubs import (
 from dynnetkit.coexpression._wgcna.labels import members, module_label
 from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
 from dynnetkit.coexpression._wgcna.soft_threshold import POWERS, connectivity_by_power
+from dynnetkit.coexpression._wgcna.usable_genes import network_values
+from dynnetkit.core.comparison import Names
 from dynnetkit.core.data import annotations, check_expression, gene_names, select
+from dynnetkit.core.design.facts import settled
 from dynnetkit.core.errors import InputError, count
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import finish, parameters
 from dynnetkit.core.stats.correlation import Profiles
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 from dynnetkit.core.stats.survival import Survival
-from dynnetkit.core.traits import Trait, one_trait
 
 
-def gene_significance(expr: xr.DataArray, traits: str | Iterable[str] | None = None) -> xr.Dataset:
+def gene_significance(
+    expr: xr.DataArray,
+    traits: str | Iterable[str] | None = None,
+    *,
+    covariates: Names = None,
+    order: Mapping[str, Sequence[object]] | None = None,
+) -> xr.Dataset:
     """Test each gene against each trait: WGCNA's gene significance.
+
+    The tests are those of ``module_traits``, with variances moderated as in
+    ``dnk.preprocess.differential``.
 
     Parameters
     ----------
     expr : xarray.DataArray
         Expression with dims ``(gene, sample)``.
     traits : str or list of str, optional
-        The sample annotations to test; by default all.
+        The sample annotations to test; by default all but ids.
+    covariates : str or list of str, optional
+        Annotations to allow for, such as sex or age, besides the design's subjects and batches.
+    order : dict, optional
+        For ordered categories, their values in order, to test for a trend: for example
+        ``{"severity": ["mild", "moderate", "severe"]}``.
 
     Returns
     -------
     xarray.Dataset
-        Along ``(gene, trait)``: ``significance``, ``correlation``, ``samples``, ``p_value`` and
-        ``fdr``. Survival adds Cox's ``score``, ``hazard_ratio``, ``hazard_low`` and
-        ``hazard_high``.
+        The tests, along ``(gene, trait)``.
+
+        - ``significance``: the size of the ``correlation``; for survival, −log₁₀ p.
+        - ``p_value``, ``fdr``: the ones to trust. The FDR covers the genes, for each trait apart.
+        - ``student_p_value``, ``samples`` and, for survival, ``score``, ``hazard_ratio``,
+          ``hazard_low`` and ``hazard_high``: as in ``module_traits``.
 
     References
     ----------
@@ -63,33 +83,30 @@ def gene_significance(expr: xr.DataArray, traits: str | Iterable[str] | None = N
     >>> dnk.coexpression.gene_significance(expr, "weight").significance.shape
     (400, 1)
     """
-    expr = check_expression(expr)
-    found, cautions = traits_of(expr, traits)
-    table = associate(expr.values, found, "gene")
+    expr = on_log_scale(check_expression(expr))
+    found, adjustment, cautions = traits_of(expr, traits, order, covariates)
+    table = associate(expr.values, found, "gene", adjustment, moderate=True)
     fdr = table["p_value"].copy(data=_fdr_by_trait(table["p_value"].values))
     table = table.assign(significance=significance_of(table), fdr=fdr)
     table = table.assign_coords(annotations(expr, "gene", avoid=table.variables))
 
     passes = fdr.values <= FDR
-    finding = nothing_tracks("gene", int(passes.sum()))
-    if passes.any():
-        on_ranks = p_on_ranks(expr.values, found, table["p_value"].values)
-        passes &= _fdr_by_trait(on_ranks) <= FDR
+    finding = f"No gene tracks a trait at an FDR of {FDR:g}{adjustment.in_words}."
     if (passing := passes.sum(axis=0)).any():
         best = passing.argmax()
         strength = np.where(passes[:, best], table["significance"].values[:, best], -1)
         leader = gene_names(expr)[strength.argmax()]
         finding = (
             f"{list(found)[best]} is tracked by {count(int(passing[best]), 'gene')} "
-            f"at an FDR of {FDR:g}, led by {leader}."
+            f"at an FDR of {FDR:g}, led by {leader}{adjustment.in_words}."
         )
     return finish(
         table,
         "coexpression.gene_significance",
         data=expr,
-        parameters={"traits": list(found)},
+        parameters={"traits": list(found), "covariates": list(adjustment.effects), "order": order},
         finding=finding,
-        cautions=cautions,
+        cautions=cautions + untestable(table, adjustment),
     )
 
 
@@ -100,7 +117,9 @@ def _fdr_by_trait(p_value: np.ndarray) -> np.ndarray:
     return fdr
 
 
-def module_significance(result: xr.Dataset, expr: xr.DataArray, trait: str) -> xr.Dataset:
+def module_significance(
+    result: xr.Dataset, expr: xr.DataArray, trait: str, *, covariates: Names = None
+) -> xr.Dataset:
     """Find which modules matter for a trait, and whether their hubs matter most.
 
     A module's significance is the mean gene significance of its genes. Its genes are far from
@@ -114,6 +133,8 @@ def module_significance(result: xr.Dataset, expr: xr.DataArray, trait: str) -> x
         The data in which the modules were found. Other data are refused.
     trait : str
         The name of a sample annotation. For one level of a category, write ``"name=level"``.
+    covariates : str or list of str, optional
+        Annotations to allow for, such as sex or age, besides the design's subjects and batches.
 
     Returns
     -------
@@ -143,12 +164,12 @@ def module_significance(result: xr.Dataset, expr: xr.DataArray, trait: str) -> x
     'turquoise'
     """
     result = with_network(result, expr)
-    values, name, measured, cautions = values_and_trait(result, expr, trait)
+    values, test, cautions = values_and_trait(result, expr, trait, covariates)
     table = intramodular_connectivity(result, expr)[["label", "color", "k_within"]]
-    significance = significance_of(against(values, measured)).values
+    significance = significance_of(test.of(values, moderate=True)).values
     groups = members(result["label"].values).values()
     within = table["k_within"].values
-    p_value = against(standard_eigengenes(result), measured)["p_value"].values
+    p_value = test.of(standard_eigengenes(result))["p_value"].values
     of_modules = {
         "mean_significance": mean_by_module(significance, groups),
         "hub_correlation": [rank_correlation(within[None, g], significance[g])[0] for g in groups],
@@ -160,33 +181,34 @@ def module_significance(result: xr.Dataset, expr: xr.DataArray, trait: str) -> x
         | {key: ("module", np.array(cells, float)) for key, cells in of_modules.items()}
     ).assign_coords(annotations(result, "module"))
 
-    finding = f"No module tracks {name} at an FDR of {FDR:g}."
+    finding = f"No module tracks {test.name} at an FDR of {FDR:g}."
     if (table["fdr"] <= FDR).any():
         best = table.isel(table["mean_significance"].where(table["fdr"] <= FDR).argmax(...))
         finding = (
-            f"{best['module_color'].item().capitalize()} is the most significant module for {name}"
-            f"; its genes' connectivity and significance correlate by "
+            f"{best['module_color'].item().capitalize()} is the most significant module for "
+            f"{test.name}; its genes' connectivity and significance correlate by "
             f"{best['hub_correlation'].item():.2f}."
         )
-    measure = "−log₁₀ p" if isinstance(measured, Survival) else "|r|"
+    measure = "−log₁₀ p" if isinstance(test.trait, Survival) else "|r|"
     return finish(
         table,
         "coexpression.module_significance",
         data=result,
-        parameters=parameters(result) | {"trait": name, "measure": measure},
+        parameters=parameters(result) | test.parameters | {"measure": measure},
         finding=finding,
         cautions=cautions,
     )
 
 
 def values_and_trait(
-    result: xr.Dataset, expr: xr.DataArray, trait: str
-) -> tuple[np.ndarray, str, Trait, list[str]]:
-    """The expression of a result's genes and samples, then ``one_trait`` of either."""
+    result: xr.Dataset, expr: xr.DataArray, trait: str, covariates: Names
+) -> tuple[np.ndarray, TraitTest, list[str]]:
+    """The expression of a result's genes and samples, and the test of a trait of either."""
     analysed(result, expr)
-    expr = select(select(check_expression(expr), result, "gene"), result, "sample")
-    sheet = xr.Dataset(coords=annotations(result, "sample") | annotations(expr, "sample"))
-    return expr.values, *one_trait(sheet, trait)
+    expr = select(select(network_values(expr), result, "gene"), result, "sample")
+    coords = annotations(result, "sample") | annotations(expr, "sample")
+    sheet = xr.Dataset(coords=coords, attrs={"design": settled(expr)})
+    return expr.values, *trait_test(sheet, trait, covariates)
 
 
 def mean_by_module(significance: np.ndarray, groups: Iterable[np.ndarray]) -> np.ndarray:
@@ -204,6 +226,7 @@ def robustness(
     expr: xr.DataArray,
     trait: str,
     *,
+    covariates: Names = None,
     module: int | str | None = None,
     powers: Iterable[float] = POWERS,
     thresholds: Iterable[float] = THRESHOLDS,
@@ -221,6 +244,8 @@ def robustness(
         The data in which the modules were found. Other data are refused.
     trait : str
         The name of a sample annotation. For one level of a category, write ``"name=level"``.
+    covariates : str or list of str, optional
+        Annotations to allow for, such as sex or age, besides the design's subjects and batches.
     module : int or str, optional
         A module's label or colour. By default, the most significant module.
     powers : list of float, default range(1, 21)
@@ -232,7 +257,8 @@ def robustness(
     -------
     xarray.Dataset
         The ``soft_signal(power)`` and the ``hard_signal(threshold)``. The latter is NaN where all
-        genes have equally many neighbours.
+        genes have equally many neighbours. ``fdr`` is the test of the module's eigengene; unless it
+        passes, the signals are no evidence.
 
     References
     ----------
@@ -249,11 +275,11 @@ def robustness(
     """
     soft, hard = power_grid(powers), grid_of("threshold", thresholds, 0, 1)
     result = with_network(result, expr)
-    values, name, measured, cautions = values_and_trait(result, expr, trait)
+    values, test, cautions = values_and_trait(result, expr, trait, covariates)
     groups = members(result["label"].values)
     if not groups:
         raise InputError("The result has no module whose signal could be followed.")
-    significance = significance_of(against(values, measured)).values
+    significance = significance_of(test.of(values, moderate=True)).values
     row = mean_by_module(significance, groups.values()).argmax()
     if module is not None:
         row = result.get_index("module").get_loc(module_label(result, module))
@@ -265,22 +291,28 @@ def robustness(
         rank_correlation(connectivity(tiles, len(genes), grid, network), significance[genes])
         for connectivity, grid in ((connectivity_by_power, soft), (degree_by_threshold, hard))
     )
-    of_modules = against(standard_eigengenes(result), measured)["p_value"].values
-    if not false_discovery_rate(of_modules)[row] <= FDR:
+    of_modules = test.of(standard_eigengenes(result))["p_value"].values
+    fdr = false_discovery_rate(of_modules)[row]
+    finding = (
+        f"In {color}, the signal for {test.name} is {_span(soft_signal)} over the powers "
+        f"and {_span(hard_signal)} over the hard thresholds."
+    )
+    if not fdr <= FDR:
+        finding = f"{color.capitalize()} does not track {test.name} at an FDR of {FDR:g}. {finding}"
         cautions.append(
-            f"{color.capitalize()} does not track {name} at an FDR of {FDR:g}. Hubs follow even "
-            "a chance link of their module most closely, so this signal is no evidence."
+            f"{color.capitalize()} does not track {test.name}. Hubs follow even a chance link of "
+            "their module most closely, so this signal is no evidence."
         )
+    signals = {"soft_signal": ("power", soft_signal), "hard_signal": ("threshold", hard_signal)}
     return finish(
         xr.Dataset(
-            {"soft_signal": ("power", soft_signal), "hard_signal": ("threshold", hard_signal)},
+            signals | {"fdr": ((), fdr)},
             coords={"power": soft, "threshold": hard},
         ),
         "coexpression.robustness",
         data=result,
-        parameters=parameters(result) | {"trait": name, "module": color},
-        finding=f"In {color}, the signal for {name} is {_span(soft_signal)} over the powers "
-        f"and {_span(hard_signal)} over the hard thresholds.",
+        parameters=parameters(result) | test.parameters | {"module": color},
+        finding=finding,
         cautions=cautions,
     )
 

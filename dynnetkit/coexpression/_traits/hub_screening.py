@@ -1,43 +1,31 @@
 """Choose genes to test as the hubs of the most significant module, and see if they hold up."""
 
-from typing import NamedTuple
-
 import numpy as np
 import xarray as xr
 
 from dynnetkit.coexpression._shared_genes import values_like
 from dynnetkit.coexpression._traits.association import (
-    against,
+    TraitTest,
     direction_of,
     has_value,
     significance_of,
+    trait_test,
 )
 from dynnetkit.coexpression._traits.gene_significance import mean_by_module, values_and_trait
 from dynnetkit.coexpression._wgcna.hubs import connectivity_among, network_options, with_network
 from dynnetkit.coexpression._wgcna.labels import label_variables, members
 from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
-from dynnetkit.core.data import annotations, check_expression
+from dynnetkit.coexpression._wgcna.usable_genes import network_values
+from dynnetkit.core.comparison import Names
+from dynnetkit.core.data import annotations
 from dynnetkit.core.errors import InputError, check_number, count
 from dynnetkit.core.results import finish, parameters
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
-from dynnetkit.core.stats.survival import Survival
-from dynnetkit.core.traits import Trait, one_trait
 from dynnetkit.core.work import Seed, seed_of
 
 STRATEGIES = ("hubs", "p-value")
 _FEWEST_SAMPLES = 5
-
-
-class _Cohort(NamedTuple):
-    values: np.ndarray
-    trait: Trait
-
-    def at(self, samples: np.ndarray) -> "_Cohort":
-        trait = self.trait
-        if isinstance(trait, Survival):
-            return _Cohort(self.values[:, samples], Survival(*(part[samples] for part in trait)))
-        return _Cohort(self.values[:, samples], trait[samples])
 
 
 def screen_hubs(
@@ -45,6 +33,7 @@ def screen_hubs(
     expr: xr.DataArray,
     trait: str,
     *,
+    covariates: Names = None,
     validation: xr.DataArray | None = None,
     top: int = 30,
     alpha: float = 0.05,
@@ -65,6 +54,8 @@ def screen_hubs(
         The data in which the modules were found. Other data are refused.
     trait : str
         The name of a sample annotation. For one level of a category, write ``"name=level"``.
+    covariates : str or list of str, optional
+        Annotations to allow for, such as sex or age, besides the design's subjects and batches.
     validation : xarray.DataArray, optional
         A second data set with the same trait. Without one, half of the samples are held out,
         balanced on the trait.
@@ -87,6 +78,8 @@ def screen_hubs(
           validation samples. Hubs tend to validate or fail together, so this is the test to quote.
         - ``p_value(gene)``, ``validation_p_value(gene)``, ``validated(gene)``: each gene's two
           tests, beside its ``label``, ``color`` and ``k_within``.
+        - ``module_fdr``: the test of the module's eigengene in the screening samples. Above 0.05,
+          its hubs may be a chance pick.
 
     References
     ----------
@@ -105,35 +98,36 @@ def screen_hubs(
     check_number("top", top, 1, whole=True)
     check_number("alpha", alpha, 0, 1)
     seed, result = seed_of(rng), with_network(result, expr)
-    values, name, measured, cautions = values_and_trait(result, expr, trait)
+    values, test, cautions = values_and_trait(result, expr, trait, covariates)
+    name = test.name
     if validation is None:
-        used, held_out = _halves(measured, name, seed)
-        second = _Cohort(values, measured).at(held_out)
+        used, held_out = _halves(test, seed)
+        other_values, second = values[:, held_out], test.at(held_out)
     else:
-        used, validation = np.arange(values.shape[1]), check_expression(validation)
+        used, validation = np.arange(values.shape[1]), network_values(validation)
         other_values, notes = values_like(result, validation)
-        _, other_trait, doubts = _validation_trait(validation, name)
-        second, cautions = _Cohort(other_values, other_trait), cautions + notes + doubts
-    first = _Cohort(values, measured).at(used)
-    found, again = against(*first), against(*second)
+        second, doubts = _validation_test(validation, name, covariates)
+        cautions += notes + doubts
+    values, first = values[:, used], test.at(used)
+    found, again = first.of(values, moderate=True), second.of(other_values, moderate=True)
     p_value, p_again = found["p_value"].values, again["p_value"].values
     testable = ~np.isnan(p_value + p_again)
     validated = (p_again < alpha) & (direction_of(found) == direction_of(again))
 
     groups = list(members(result["label"].values).values())
     chosen, within = np.zeros((2, len(values)), bool), np.full(len(values), np.nan)
-    finding, color = "There is no module to screen.", None
+    finding, color, fdr = "There is no module to screen.", None, np.nan
     if groups:
         best = mean_by_module(significance_of(found).values, groups).argmax()
         genes, color = groups[best], result["module_color"].values[best]
-        within[genes] = connectivity_among(first.values[genes], network_options(result))
+        within[genes] = connectivity_among(values[genes], network_options(result))
         passing = genes[testable[genes] & (p_value[genes] < alpha)]
         hubs = passing[np.argsort(-within[passing], kind="stable")[:top]]
         by_p_value = np.argsort(np.where(testable, p_value, np.inf), kind="stable")
         chosen[0, hubs] = chosen[1, by_p_value[: len(hubs)]] = True
         finding = f"No gene of {color}, the most significant module, has p < {alpha:g} for {name}."
-        of_modules = against(standard_eigengenes(result)[:, used], first.trait)["p_value"].values
-        if not false_discovery_rate(of_modules)[best] <= FDR:
+        of_modules = first.of(standard_eigengenes(result)[:, used])["p_value"].values
+        if not (fdr := false_discovery_rate(of_modules)[best]) <= FDR:
             cautions.append(
                 f"In the screening samples {color} does not track {name} at an FDR of {FDR:g}, "
                 "so its hubs may be a chance pick."
@@ -141,7 +135,7 @@ def screen_hubs(
 
     rates = np.array([validated[row].mean() if row.any() else np.nan for row in chosen])
     background = validated.sum() / max(testable.sum(), 1)
-    signature = _signature_p_values(chosen * direction_of(found), second)
+    signature = _signature_p_values(chosen * direction_of(found), other_values, second)
     if chosen.any():
         where = "held-out samples" if validation is None else "the second data set"
         finding = (
@@ -160,9 +154,10 @@ def screen_hubs(
         "validation_rate": ("strategy", rates),
         "signature_p_value": ("strategy", signature),
         "background_rate": background,
+        "module_fdr": fdr,
     }
     coords = annotations(result, "gene", avoid=variables) | {"strategy": list(STRATEGIES)}
-    options = {"trait": name, "module": color, "top": top, "held_out": validation is None}
+    options = test.parameters | {"module": color, "top": top, "held_out": validation is None}
     return finish(
         xr.Dataset(variables, coords=coords),
         "coexpression.screen_hubs",
@@ -174,31 +169,34 @@ def screen_hubs(
     )
 
 
-def _validation_trait(validation: xr.DataArray, name: str) -> tuple[str, Trait, list[str]]:
+def _validation_test(
+    validation: xr.DataArray, name: str, covariates: Names
+) -> tuple[TraitTest, list[str]]:
     try:
-        return one_trait(validation, name)
+        return trait_test(validation, name, covariates)
     except InputError as error:
         raise InputError(f"The validation data need the trait {name} too. {error}") from error
 
 
-def _halves(trait: Trait, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Split the samples in two, balanced on the trait: a coin parts each pair of neighbours."""
-    random = np.random.default_rng(seed)
-    samples = random.permutation(np.flatnonzero(has_value(trait)))
-    if len(samples) < 2 * _FEWEST_SAMPLES:
+def _halves(test: TraitTest, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Split the subjects in two, balanced on the trait: a coin parts each pair of neighbours."""
+    random, subjects = np.random.default_rng(seed), test.adjustment.subjects
+    known = np.flatnonzero(has_value(test.trait))
+    firsts = random.permutation(known[np.unique(subjects[known], return_index=True)[1]])
+    if len(firsts) < 2 * _FEWEST_SAMPLES:
         raise InputError(
-            f"Only {len(samples)} samples have {name}, too few to hold half out. "
-            "Give a second data set as validation=."
+            f"Only {count(len(firsts), 'independent sample')} have {test.name}, too few to hold "
+            "half out. Give a second data set as validation=."
         )
-    ranked = samples[np.lexsort(np.atleast_2d(trait)[:, samples])]
+    ranked = firsts[np.lexsort(np.atleast_2d(test.trait)[:, firsts])]
     place = np.arange(len(ranked))
-    is_held_out = (place + random.integers(2, size=len(ranked))[place // 2]) % 2 == 1
-    return np.sort(ranked[~is_held_out]), np.sort(ranked[is_held_out])
+    is_second = (place + random.integers(2, size=len(ranked))[place // 2]) % 2 == 1
+    is_held_out = np.isin(subjects[known], subjects[ranked[is_second]])
+    return known[~is_held_out], known[is_held_out]
 
 
-def _signature_p_values(signs: np.ndarray, cohort: _Cohort) -> np.ndarray:
+def _signature_p_values(signs: np.ndarray, values: np.ndarray, test: TraitTest) -> np.ndarray:
     """One-sided p that each signed sum of genes rises with the trait, as screening predicted."""
-    z = np.nan_to_num(z_scores(cohort.values))
-    tests = against(signs @ z, cohort.trait)
+    tests = test.of(signs @ np.nan_to_num(z_scores(values)))
     half = tests["p_value"].values / 2
     return np.where(direction_of(tests) > 0, half, 1 - half)

@@ -1,39 +1,58 @@
 """Relate modules to sample traits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
 import xarray as xr
 
 from dynnetkit.coexpression._traits.association import (
     associate,
     effect_of,
-    nothing_tracks,
-    p_on_ranks,
     traits_of,
+    untestable,
 )
-from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
+from dynnetkit.coexpression._wgcna.module_summary import opposite_genes, standard_eigengenes
+from dynnetkit.core.comparison import Adjustment, Names
 from dynnetkit.core.data import annotations
 from dynnetkit.core.results import finish, parameters
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 
 
-def module_traits(result: xr.Dataset, traits: str | Iterable[str] | None = None) -> xr.Dataset:
+def module_traits(
+    result: xr.Dataset,
+    traits: str | Iterable[str] | None = None,
+    *,
+    covariates: Names = None,
+    order: Mapping[str, Sequence[object]] | None = None,
+) -> xr.Dataset:
     """Test module–trait relationships: each module's eigengene against each trait.
+
+    Each test is a linear model with the subjects and batches of ``dnk.design``. A link must also
+    hold without outlying samples and, for a measurement, on ranks. A category gives one indicator
+    for each level; with three levels or more, it must first pass one F test.
 
     Parameters
     ----------
     result : xarray.Dataset
         A result with eigengenes. It keeps the sample annotations of the data.
     traits : str or list of str, optional
-        The sample annotations to test; by default all. A category gives one indicator for each
-        level.
+        The sample annotations to test; by default all but ids.
+    covariates : str or list of str, optional
+        Annotations to allow for, such as sex or age, besides the design's subjects and batches.
+    order : dict, optional
+        For ordered categories, their values in order, to test for a trend: for example
+        ``{"severity": ["mild", "moderate", "severe"]}``.
 
     Returns
     -------
     xarray.Dataset
-        Along ``(module, trait)``: ``correlation``, ``samples``, ``p_value`` and ``fdr``. Survival
-        adds Cox's ``score``, ``hazard_ratio``, ``hazard_low`` and ``hazard_high``.
+        The tests, along ``(module, trait)``.
+
+        - ``correlation``: Pearson's r; the partial correlation if anything is allowed for.
+        - ``p_value``, ``fdr``: the ones to trust. One FDR covers all modules and traits.
+        - ``student_p_value``: the p-value of R's WGCNA, which takes all ``samples`` as independent
+          and has no guard against outliers. For survival it is that of Cox's score test.
+        - For survival: Cox's ``score``, and ``hazard_ratio`` per standard deviation, with its 95%
+          confidence interval from ``hazard_low`` to ``hazard_high``.
 
     References
     ----------
@@ -49,29 +68,33 @@ def module_traits(result: xr.Dataset, traits: str | Iterable[str] | None = None)
     ['diet=chow', 'diet=high fat']
     """
     eigengenes = standard_eigengenes(result)
-    found, cautions = traits_of(result, traits)
-    tests = associate(eigengenes, found, "module")
-    table = tests.assign(
-        fdr=tests["p_value"].copy(data=false_discovery_rate(tests["p_value"].values))
-    )
+    found, adjustment, cautions = traits_of(result, traits, order, covariates)
+    table = associate(eigengenes, found, "module", adjustment)
+    table["fdr"] = table["p_value"].copy(data=false_discovery_rate(table["p_value"].values))
     table = table.assign_coords(annotations(result, "module"))
-    on_ranks = false_discovery_rate(p_on_ranks(eigengenes, found, table["p_value"].values))
+    options = {"traits": list(found), "covariates": list(adjustment.effects), "order": order}
     return finish(
         table,
         "coexpression.module_traits",
         data=result,
-        parameters=parameters(result) | {"traits": list(found)},
-        finding=_strongest_link(table, on_ranks),
-        cautions=cautions,
+        parameters=parameters(result) | options,
+        finding=_strongest_link(table, result, adjustment),
+        cautions=cautions + untestable(table, adjustment),
     )
 
 
-def _strongest_link(table: xr.Dataset, fdr_on_ranks: np.ndarray) -> str:
-    passes = table["fdr"] <= FDR
-    if not (is_firm := passes & (fdr_on_ranks <= FDR)).any():
-        return nothing_tracks("module", int(passes.sum()))
-    best = table.isel(table["p_value"].where(is_firm).argmin(...))
-    return (
+def _strongest_link(table: xr.Dataset, result: xr.Dataset, adjustment: Adjustment) -> str:
+    if not (passes := table["fdr"] <= FDR).any():
+        return f"No module tracks a trait at an FDR of {FDR:g}{adjustment.in_words}."
+    # The guards decide which links hold. Among those, the closest correlation leads.
+    strength = table["p_value" if adjustment.in_words else "student_p_value"]
+    place = strength.where(passes).argmin(...)
+    best = table.isel(place)
+    finding = (
         f"{best['module_color'].item().capitalize()} tracks {best['trait'].item()} "
-        f"({effect_of(best)}, FDR {best['fdr'].item():.1g})."
+        f"({effect_of(best)}, FDR {best['fdr'].item():.1g}){adjustment.in_words}."
     )
+    if "kme" in result and (opposite := opposite_genes(result)[int(place["module"])]):
+        size = result["module_size"].sel(module=best["module"]).item()
+        finding += f" Of its {size:,} genes, {opposite:,} run the other way."
+    return finding

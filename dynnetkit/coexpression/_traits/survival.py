@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.coexpression._traits.association import against
+from dynnetkit.coexpression._traits.association import trait_test
 from dynnetkit.coexpression._wgcna.labels import module_label
 from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
+from dynnetkit.core.comparison import Names, membership, unit_means
 from dynnetkit.core.data import trait_values
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.results import finish, parameters
@@ -17,7 +18,6 @@ from dynnetkit.core.survival_columns import (
     is_duration,
     survival_pairs,
 )
-from dynnetkit.core.traits import one_trait
 
 
 def as_survival(
@@ -82,7 +82,7 @@ def as_survival(
 
 
 def eigengene_survival(
-    result: xr.Dataset, module: int | str, trait: str | None = None
+    result: xr.Dataset, module: int | str, trait: str | None = None, *, covariates: Names = None
 ) -> xr.Dataset:
     """Compare survival between samples with a high and a low eigengene (Kaplan–Meier).
 
@@ -97,6 +97,8 @@ def eigengene_survival(
         A module's label or colour.
     trait : str, optional
         The survival trait, if there are several.
+    covariates : str or list of str, optional
+        Annotations to allow for, such as sex or age, besides the design's subjects and batches.
 
     Returns
     -------
@@ -108,8 +110,8 @@ def eigengene_survival(
         - ``at_risk(half, time)``, ``censored(half, time)``: the numbers of samples.
         - ``hazard_ratio``, ``hazard_low``, ``hazard_high``: per standard deviation of the
           eigengene, with the 95% interval.
-        - ``score``, ``p_value``, ``fdr``, ``samples``: Cox's score test. The FDR covers all
-          modules, since any could have been chosen.
+        - ``score``, ``p_value``, ``student_p_value``, ``fdr``, ``samples``: the test, as in
+          ``module_traits``. The FDR covers all modules, since any could have been chosen.
 
     References
     ----------
@@ -125,18 +127,21 @@ def eigengene_survival(
     True
     """
     eigengenes = standard_eigengenes(result)
-    name, survival, cautions = one_trait(result, trait or _only_survival(result))
+    tested, cautions = trait_test(result, trait or _only_survival(result), covariates)
+    name, survival = tested.name, tested.trait
     if not isinstance(survival, Survival):
         raise InputError(f"{name} is not a survival trait. See dnk.coexpression.as_survival.")
     row = result.get_index("module").get_loc(module_label(result, module))
-    tests = against(eigengenes, survival)
+    tests = tested.of(eigengenes)
     tests["fdr"] = "row", false_discovery_rate(tests["p_value"].values)
     test = tests.drop_vars("correlation").isel(row=row)
 
-    known = survival.known & ~np.isnan(eigengenes[row])
+    subjects = membership(tested.adjustment.subjects)
+    level, time, event = unit_means(np.vstack([eigengenes[row], *survival]), subjects)
+    known = ~np.isnan(level + time + event)
     if not known.any():
         raise InputError(f"No sample has both {name} and an eigengene.")
-    time, event, level = survival.time[known], survival.event[known], eigengenes[row, known]
+    time, event, level = time[known], event[known].round(), level[known]
     times, is_high = np.union1d(time, [0]), level > np.median(level)
     low, high = (kaplan_meier(Survival(time[h], event[h]), times) for h in (~is_high, is_high))
     curves = test.assign({key: (("half", "time"), np.array([low[key], high[key]])) for key in low})
@@ -149,7 +154,7 @@ def eigengene_survival(
         curves.assign_coords(half=["low", "high"], time=times),
         "coexpression.eigengene_survival",
         data=result,
-        parameters=parameters(result) | {"module": color, "trait": name},
+        parameters=parameters(result) | tested.parameters | {"module": color},
         finding=f"{color.capitalize()} {'tracks' if fdr <= FDR else 'is not shown to track'} "
         f"{name}: hazard ratio {ratio:.2f} ({lowest:.2f} to {highest:.2f}), FDR {fdr:.1g}.",
         cautions=cautions,

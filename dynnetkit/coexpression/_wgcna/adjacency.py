@@ -69,7 +69,7 @@ def correlate(
             coords={**genes, "other_gene": genes["gene"].values},
         ),
         "coexpression.correlate",
-        data=expr,
+        data=usable.expr,
         parameters=usable.parameters,
         finding=f"Correlations among {len(usable.profiles):,} genes.",
         cautions=usable.cautions,

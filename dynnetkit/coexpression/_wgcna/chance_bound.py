@@ -10,15 +10,72 @@ tree cut finds them. This bounds the probability that *any* m of N independent g
   P(their mean >= x) <= exp(-s m (x - f)) E[exp(s (r² - f)+)]^N.
 * Dividing by the share of all profiles that lie within t bounds the chance for any profile.
 
-Correlations are taken on ranks, so that an outlying sample cannot make a module.
+Correlations are taken on ranks, so that an outlying sample cannot make a module. Samples of one
+subject are not independent, so a module is tested on the subjects' means and on the differences
+within subjects, and must pass one of the two at half the level.
 """
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 from scipy import special
 
+from dynnetkit.core.comparison import adjustment_of, membership, unit_means
+from dynnetkit.core.design.facts import removed_effects, subjects_of
+from dynnetkit.core.stats.correlation import Profiles
+
 _NEARNESS = 1 - np.geomspace(2e-3, 0.9, 24)  # the values of cos² t to try
+
+
+_FEWEST_SAMPLES = 4
+
+
+class Stratum(NamedTuple):
+    """Genes between subjects or within them, and how many independent samples that is worth."""
+
+    view: Callable[[np.ndarray], np.ndarray]  # from (row, sample) values to those of the stratum
+    ranks: Profiles
+    samples: int
+
+
+def strata_of(values: np.ndarray, data: xr.DataArray) -> list[Stratum]:
+    """The strata of ``values``, whose samples are those of ``data``."""
+    subjects, adjustment = subjects_of(data), adjustment_of(data)
+    removed = [adjustment.effects[n] for n in removed_effects(data) if n in adjustment.effects]
+    effects = np.nan_to_num(np.vstack([np.ones(len(subjects)), *removed]))
+
+    def between(rows: np.ndarray) -> np.ndarray:
+        return unit_means(rows, membership(subjects))
+
+    def within(rows: np.ndarray) -> np.ndarray:
+        return rows - between(rows)[:, subjects]
+
+    strata, people = [], int(subjects.max()) + 1
+    for view, size in ((between, people), (within, len(subjects) - people)):
+        # Each removed effect costs a sample; the mean's is counted in the bound.
+        samples = size + 1 - int(np.linalg.matrix_rank(view(effects), 1e-8))
+        if samples >= _FEWEST_SAMPLES:
+            strata.append(Stratum(view, Profiles(view(values), "spearman"), samples))
+    return strata
+
+
+def module_p_values(
+    strata: Sequence[Stratum], groups: Sequence[np.ndarray], eigengenes: np.ndarray
+) -> np.ndarray:
+    """The bound for each group of genes, in the stratum where it is lowest."""
+    p_value, sizes = np.ones(len(groups)), np.array([len(genes) for genes in groups])
+    for view, ranks, samples in strata:
+        directions = ranks.alike(view(eigengenes)).unit
+        tightness = [
+            np.mean((ranks.unit[genes] @ direction) ** 2)
+            for genes, direction in zip(groups, directions, strict=True)
+        ]
+        bound = chance_bound(np.array(tightness), sizes, len(ranks), samples)
+        p_value = np.minimum(p_value, len(strata) * bound)
+    return p_value
 
 
 def chance_bound(

@@ -9,8 +9,8 @@ from dynnetkit.coexpression._wgcna.labels import label_variables, members, modul
 from dynnetkit.coexpression._wgcna.module_summary import module_eigengenes
 from dynnetkit.coexpression._wgcna.options import NetworkOptions
 from dynnetkit.coexpression._wgcna.soft_threshold import connectivity_by_power
-from dynnetkit.coexpression._wgcna.usable_genes import usable_part
-from dynnetkit.core.data import annotations, check_expression, gene_names, select
+from dynnetkit.coexpression._wgcna.usable_genes import network_values, usable_part
+from dynnetkit.core.data import annotations, gene_names, select
 from dynnetkit.core.errors import InputError, check_number
 from dynnetkit.core.results import check_result, finish, parameters, quietly
 from dynnetkit.core.stats.correlation import Profiles
@@ -218,7 +218,7 @@ def analysed(result: xr.Dataset, expr: xr.DataArray) -> xr.DataArray:
 
     Other data with the same ids are refused: they would not give the result's kME.
     """
-    options, expr = network_options(result), check_expression(expr)
+    options, expr = network_options(result), network_values(expr)
     expr = select(expr, result, "gene")
     if "eigengene" not in result:
         return expr

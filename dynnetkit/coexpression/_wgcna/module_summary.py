@@ -1,9 +1,11 @@
 """Summarise modules by their eigengenes, each gene's kME, and a test against chance."""
 
+from collections.abc import Collection
+
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.chance_bound import chance_bound
+from dynnetkit.coexpression._wgcna.chance_bound import module_p_values
 from dynnetkit.coexpression._wgcna.labels import (
     Labels,
     label_variables,
@@ -17,6 +19,7 @@ from dynnetkit.coexpression._wgcna.linkage import (
 from dynnetkit.coexpression._wgcna.options import ModuleOptions, NetworkOptions
 from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
 from dynnetkit.core.data import annotations
+from dynnetkit.core.design.facts import removed_effects
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.results import finish, parameters
 from dynnetkit.core.stats.scaling import z_scores
@@ -93,7 +96,9 @@ def described_stage(
 ) -> xr.Dataset:
     """The result of a stage that ends with the labels ``found``."""
     result = describe_modules(found, usable)
-    finding, doubts = finding_and_cautions(result, ModuleOptions.alpha)
+    finding, doubts = finding_and_cautions(
+        result, ModuleOptions.alpha, removed_effects(usable.expr)
+    )
     return finish(
         result,
         f"coexpression.{method}",
@@ -109,11 +114,6 @@ def describe_modules(labels: np.ndarray, usable: Usable) -> xr.Dataset:
     modules, profiles, explained = usable.eigengenes(labels)
     groups = list(members(labels).values())
     sizes = np.array([len(genes) for genes in groups], np.int64)
-    directions = usable.ranks.alike(profiles).unit
-    tightness = [
-        np.mean((usable.ranks.unit[genes] @ direction) ** 2)
-        for genes, direction in zip(groups, directions, strict=True)
-    ]
     return xr.Dataset(
         {
             **label_variables(usable.for_all_genes(labels, 0)),
@@ -122,7 +122,7 @@ def describe_modules(labels: np.ndarray, usable: Usable) -> xr.Dataset:
             "kme": (("gene", "module"), usable.for_all_genes(usable.profiles.against(profiles))),
             "module_size": ("module", sizes),
             "variance_explained": ("module", explained),
-            "p_value": ("module", chance_bound(np.array(tightness), sizes, *usable.values.shape)),
+            "p_value": ("module", module_p_values(usable.strata, groups, profiles)),
         },
         coords={
             **annotations(usable.expr, "gene", "sample", avoid=_OWN_NAMES),
@@ -152,9 +152,21 @@ def size_finding(result: xr.Dataset, alpha: float) -> tuple[str, list[str]]:
     return f"{finding}.", cautions
 
 
-def finding_and_cautions(result: xr.Dataset, alpha: float) -> tuple[str, list[str]]:
-    """``size_finding``, and a caution for eigengenes that rest on outliers."""
+def opposite_genes(result: xr.Dataset) -> np.ndarray:
+    """How many genes of each module fall as its eigengene rises, as unsigned networks allow."""
+    is_member = result["label"].values[:, None] == result["module"].values
+    return (is_member & (result["kme"].values < 0)).sum(axis=0)
+
+
+def finding_and_cautions(
+    result: xr.Dataset, alpha: float, removed: Collection[str]
+) -> tuple[str, list[str]]:
+    """The modules' sizes, what was ``removed`` first, and a caution about outliers."""
     finding, cautions = size_finding(result, alpha)
+    if removed:
+        finding = f"{finding.removesuffix('.')}, allowing for {' and '.join(removed)}."
+    if opposite := opposite_genes(result).sum():
+        finding += f" Of these genes, {opposite:,} run opposite to their eigengene."
     squares = np.sort(np.nan_to_num(result["eigengene"].values) ** 2)
     is_lopsided = (squares[:, -2:].sum(axis=1) > 0.8) & (result.sizes["sample"] >= 15)
     if len(lopsided := result["module_color"].values[is_lopsided]):

@@ -17,6 +17,7 @@ from dynnetkit.coexpression._wgcna.tom import OVERLAPS, to_overlap
 from dynnetkit.coexpression._wgcna.tree_cut import dynamic_cut
 from dynnetkit.coexpression._wgcna.trim_merge import merge, refine
 from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
+from dynnetkit.core.design.facts import removed_effects
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.results import cautions, finish, quietly
 from dynnetkit.core.threads import serial_blas
@@ -64,6 +65,9 @@ def modules(
     topological overlap (TOM), and the dynamic tree cut turns distinct branches into modules. Weak
     members are then removed, and modules with similar eigengenes are merged. The defaults are those
     of the R tutorial.
+
+    Counts and linear values are normalised first, and batches are moved to a common mean unless
+    they are confounded with the groups. ``dnk.design`` shows what the data are taken to be.
 
     Parameters
     ----------
@@ -216,7 +220,7 @@ def find_modules(network: Network, unmerged: np.ndarray, cut: ModuleOptions) -> 
         unmerged_label=("gene", usable.for_all_genes(unmerged, 0)),
         connectivity=("gene", usable.for_all_genes(network.connectivity)),
     ).assign(tree_variables(network.tree, usable.genes))
-    finding, doubts = finding_and_cautions(result, cut.alpha)
+    finding, doubts = finding_and_cautions(result, cut.alpha, removed_effects(usable.expr))
     return finish(
         result,
         "coexpression.modules",

@@ -17,6 +17,9 @@ from dynnetkit.core.work import stream_blocks, upper_tiles
 POWERS = range(1, 21)
 TARGET_FIT = 0.85
 BINS = 10
+# The tree cut leaves most genes out if the median gene has less connectivity than this, both in
+# all and for each gene of the network.
+_LEAST_CONNECTIVITY, _LEAST_DENSITY = 5, 0.002
 Tiles = Callable[[slice, slice], np.ndarray]
 
 
@@ -34,7 +37,8 @@ def soft_threshold(
     In a scale-free network, the share p(k) of genes with connectivity k falls as a power of k, so
     log p(k) against log k is a falling line. Higher powers fit that line better, but leave fewer
     connections. The suggestion is the lowest power whose fit reaches ``target_fit``. If none does,
-    it is the usual power for the number of samples, with a caution.
+    or if that power is high and starves the network (a median connectivity below 5, and below
+    0.2% of the genes), it is the usual power for the number of samples.
 
     Parameters
     ----------
@@ -57,6 +61,7 @@ def soft_threshold(
         The fit at each power.
 
         - ``suggested_power``: the power that ``modules`` uses by default.
+        - ``fitting_power``: the lowest power that reaches ``target_fit``, or NaN.
         - ``r_squared(power)``: the signed R² of the line, negative where it rises.
         - ``slope(power)``, ``intercept(power)``: the line.
         - ``truncated_r_squared(power)``, ``log_log_r_squared(power)``: two more lenient fits, with
@@ -99,11 +104,20 @@ def scan_powers(
     fit = variables["r_squared"][1]
 
     cautions = list(usable.cautions)
+    suggested: float = _usual_power(samples, network)
+    fitting = np.nan
     if (fit >= target_fit).any():
-        suggested = grid[np.argmax(fit >= target_fit)]
-        finding = f"Power {suggested:g} is the lowest with R² ≥ {target_fit:g}."
+        first = np.argmax(fit >= target_fit)
+        fitting, typical = grid[first], np.median(connectivity[first])
+        finding = f"Power {fitting:g} is the lowest with R² ≥ {target_fit:g}."
+        if fitting <= suggested or typical >= min(_LEAST_CONNECTIVITY, _LEAST_DENSITY * genes):
+            suggested = fitting
+        else:
+            finding += (
+                f" It leaves a median connectivity of only {typical:.2g}, so the suggestion is "
+                f"{suggested}, the usual power for {samples} samples."
+            )
     else:
-        suggested = _usual_power(samples, network)
         finding = f"No power reaches R² ≥ {target_fit:g}."
         cautions.append(
             f"No power gives a scale-free fit of {target_fit:g} (the best is {fit.max():.2f}), so "
@@ -114,6 +128,7 @@ def scan_powers(
         {
             **variables,
             "connectivity": (("power", "gene"), usable.for_all_genes(connectivity.T).T),
+            "fitting_power": fitting,
             "suggested_power": suggested,
         },
         coords={"power": grid, "gene": usable.expr["gene"].variable},

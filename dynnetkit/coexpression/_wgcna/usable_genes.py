@@ -6,9 +6,12 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from dynnetkit.coexpression._wgcna.chance_bound import Stratum, strata_of
 from dynnetkit.coexpression._wgcna.eigengenes import Summarizer, first_component
+from dynnetkit.core.comparison import batch_cautions, without_batch
 from dynnetkit.core.data import check_expression
 from dynnetkit.core.errors import InputError, count, some
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.correlation import Profiles
 from dynnetkit.core.stats.scaling import mean_and_sd, unit_vectors
 
@@ -44,8 +47,9 @@ class Usable:
         return Summarizer(self.values)
 
     @cached_property
-    def ranks(self) -> Profiles:
-        return Profiles(self.values, "spearman")
+    def strata(self) -> list[Stratum]:
+        """The independent views of the samples, on which modules are tested against chance."""
+        return strata_of(self.values, self.expr.isel(sample=self.samples))
 
     def for_all_genes(self, values: np.ndarray, fill: float = np.nan) -> np.ndarray:
         """Spread ``values``, whose first axis is the usable genes, over all the genes."""
@@ -57,7 +61,7 @@ class Usable:
 
     @cached_property
     def cautions(self) -> list[str]:
-        notes = []
+        notes = batch_cautions(self.expr)
         for reason in np.unique(self.dropped[~self.genes]):
             names = self.expr["gene"].values[self.dropped == reason]
             notes.append(f"Left out {count(len(names), 'gene')} ({reason}): {some(names)}.")
@@ -77,7 +81,7 @@ class Usable:
         if (share := first_component(unit_vectors(self.values))[1]) > 0.5:
             notes.append(
                 f"One pattern holds {share:.0%} of all variance, so expect one giant module. "
-                "Check for a batch, a tissue difference or data that are not normalised."
+                "Check for a tissue difference, or name a batch with dnk.set_design."
             )
         return notes
 
@@ -88,11 +92,16 @@ def _spread(values: np.ndarray, mask: np.ndarray, fill: float) -> np.ndarray:
     return spread
 
 
+def network_values(expr: xr.DataArray) -> xr.DataArray:
+    """The values that networks are built on: logs, without the differences between batches."""
+    return without_batch(on_log_scale(check_expression(expr)))
+
+
 def usable_part(
     expr: xr.DataArray, correlation: str = "pearson", max_outliers: float = 1.0
 ) -> Usable:
     """Drop constant genes, and genes and samples with half their values missing, until none are."""
-    expr = check_expression(expr)
+    expr = network_values(expr)
     present = ~np.isnan(expr.values)
     dropped = np.full(expr.sizes["gene"], "", "U14")
     samples = np.ones(expr.sizes["sample"], bool)

@@ -61,3 +61,14 @@ def permutation_p_value(observed: np.ndarray | float, null: np.ndarray) -> np.nd
     return np.where(
         np.isnan(observed) | (len(null) == 0), np.nan, (1 + len(null) - smaller) / (1 + len(null))
     )
+
+
+def shuffled_within(
+    labels: np.ndarray, blocks: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """The labels, shuffled only among the samples of each block, such as a batch or a subject."""
+    shuffled, order = np.empty_like(labels), random.permutation(len(labels))
+    shuffled[np.argsort(blocks, kind="stable")] = labels[
+        order[np.argsort(blocks[order], kind="stable")]
+    ]
+    return shuffled

@@ -139,6 +139,20 @@ def _fit(sets: _RiskSets) -> np.ndarray:
     return np.array([z, coefficient / sets.scale, error / sets.scale])
 
 
+def log_rank_scores(survival: Survival) -> np.ndarray:
+    """Each sample's events less those expected in its time of follow-up; NaN if it is unknown.
+
+    Cox's score is the sum of these times the variable, so a linear model of them is a score test
+    that can allow for subjects and covariates.
+    """
+    time, event = survival.time[survival.known], survival.event[survival.known]
+    _, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    hazard = np.cumsum(np.bincount(place, event) / leaving[::-1].cumsum()[::-1])
+    scores = np.full(len(survival.time), np.nan)
+    scores[survival.known] = event - hazard[place]
+    return scores
+
+
 def kaplan_meier(survival: Survival, times: np.ndarray) -> dict[str, np.ndarray]:
     """The share surviving past each of ``times``, which must include every time of death.
 

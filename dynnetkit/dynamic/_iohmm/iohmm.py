@@ -6,6 +6,7 @@ import xarray as xr
 
 from dynnetkit.core.data import annotations, arm_means, check_timecourse, gene_names
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import check_result, finish
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 from dynnetkit.core.work import Seed, seed_of
@@ -84,7 +85,8 @@ def iohmm(
     check_number("max_paths", max_paths, 1, 30, whole=True)
     check_number("penalty", penalty, 0.1)
     seed = seed_of(rng)
-    change, baseline, cautions = _changes(check_timecourse(course), baseline)
+    course = on_log_scale(check_timecourse(course))
+    change, baseline, cautions = _changes(course, baseline)
     names, is_target, notes = target_matrix(change, targets)
     scale = change.values[:, 1:].std()
     values = change.values[:, 1:] / scale

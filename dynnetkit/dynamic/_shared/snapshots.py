@@ -10,6 +10,7 @@ import xarray as xr
 from dynnetkit.core.data import check_timecourse, gene_names, is_paired
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.memory import require_memory
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME, network_result
 from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
 
@@ -27,7 +28,7 @@ def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = N
     time. Missing values are 0, the gene's mean. Rows do not follow the replicates' numbering;
     ``design.course`` strings them together, with each one's sample as ``origin``.
     """
-    course = check_timecourse(course)
+    course = on_log_scale(check_timecourse(course))
     of_time, sample = np.nonzero(course.notnull().any("gene").values.T)
     if len(sample) < FEWEST_OBSERVATIONS:
         raise InputError(

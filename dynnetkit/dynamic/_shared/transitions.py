@@ -9,6 +9,7 @@ import xarray as xr
 from dynnetkit.core.data import arm_means, check_timecourse, gene_names, is_paired
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.matching import match_genes
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import mean_and_sd, scaled
 
 SERIES = ("aligned", "concatenate")
@@ -65,7 +66,7 @@ def transitions_of(
     (40, 11)
     """
     check_choice("series", series, SERIES)
-    course = check_timecourse(course)
+    course = on_log_scale(check_timecourse(course))
     if course.sizes["gene"] < 2:
         raise InputError("A network needs at least 2 genes; the data have 1.")
     if not is_paired(course):
@@ -78,7 +79,7 @@ def transitions_of(
         raise InputError(
             f"The data have {count(len(ends), 'transition')} from one time to the next, and at "
             f"least {FEWEST_TRANSITIONS} are needed. A transition needs the same sample at two "
-            "times; if other animals were measured at each time, read the data with subject=None."
+            "times; if other animals were measured at each time, read the data with subject=False."
         )
     points, clock = course.values[:, of_sample, of_time].T, course["time"].values[of_time]
     is_real = ~np.isnan(points)

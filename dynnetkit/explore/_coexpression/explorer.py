@@ -13,12 +13,12 @@ from dynnetkit import plot, simulate
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
 from dynnetkit.coexpression._wgcna.linkage import leaf_order
 from dynnetkit.coexpression._wgcna.options import NETWORKS
-from dynnetkit.core.data import check_expression, find_gene
+from dynnetkit.core.data import check_expression, find_gene, trait_names
 from dynnetkit.core.errors import count
 from dynnetkit.core.matching import GeneSets
+from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import cautions, parameters
 from dynnetkit.core.stats.correlation import METHODS
-from dynnetkit.core.traits import trait_names
 from dynnetkit.explore._coexpression.stages import POWERS, FollowUpStages, ModuleStages, existing
 from dynnetkit.explore._coexpression.tabs import choose_module_at, find_clicked_gene, follow_up_tabs
 from dynnetkit.explore._engine.cache import Cache
@@ -117,7 +117,7 @@ class ModuleExplorer(Explorer):
     ) -> None:
         self.expr = expr = check_expression(expr)
         super().__init__(caption(expr), cache, **settings)
-        has_room = _MATRICES_KEPT * 4 * len(expr) ** 2 < self.values.cache.max_bytes
+        has_room = _MATRICES_KEPT * 4 * len(on_log_scale(expr)) ** 2 < self.values.cache.max_bytes
         self.analysis = stages = ModuleStages(expr, has_room)
         other = None if other is None else check_expression(other)
         self.study = FollowUpStages(stages, other, lambda: self.executor)

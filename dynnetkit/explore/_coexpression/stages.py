@@ -26,10 +26,10 @@ from dynnetkit.coexpression._wgcna.modules import (
 from dynnetkit.coexpression._wgcna.options import ModuleOptions
 from dynnetkit.coexpression._wgcna.soft_threshold import scan_powers
 from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
-from dynnetkit.core.data import annotations, find_gene, gene_names
+from dynnetkit.core.data import annotations, find_gene, gene_names, trait_names
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.results import parameters
-from dynnetkit.core.traits import one_trait, trait_names
+from dynnetkit.core.traits import one_trait
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.plot._dendrogram import HEATMAP_SIDE
 

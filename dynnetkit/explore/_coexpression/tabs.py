@@ -10,9 +10,8 @@ import xarray as xr
 
 from dynnetkit import plot
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
-from dynnetkit.core.data import gene_names
+from dynnetkit.core.data import gene_names, trait_names
 from dynnetkit.core.results import parameters, quietly
-from dynnetkit.core.traits import trait_names
 from dynnetkit.explore._coexpression.stages import FollowUpStages, ModuleStages, existing
 from dynnetkit.explore._engine.explorer import Explorer, LateTab, Rows, Tab
 from dynnetkit.explore._engine.stages import Stage

@@ -9,9 +9,9 @@ import networkx as nx
 import pandas as pd
 import xarray as xr
 
+from dynnetkit.core.data import MOST_LEVELS, trait_names
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.matching import GeneSets
-from dynnetkit.core.traits import MOST_LEVELS, trait_names
 from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._subnetworks.edits import edited_graph, starting_graph

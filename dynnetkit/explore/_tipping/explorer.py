@@ -10,7 +10,8 @@ import param
 import xarray as xr
 
 from dynnetkit import plot, simulate
-from dynnetkit.core.data import check_timecourse, find_gene
+from dynnetkit.core.data import check_timecourse, find_gene, label
+from dynnetkit.core.design.facts import design
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.explore._engine.cache import Cache
@@ -39,7 +40,6 @@ _KEY = (
     "Edges are orange for r > 0.5 and blue for r < −0.5."
 )
 _option = partial(option, "tipping.iscore")
-_CONTROL_NAMES = {"control", "ctrl", "mock", "sham", "untreated", "vehicle", "placebo", "air"}
 
 
 def tipping(
@@ -58,7 +58,7 @@ def tipping(
     network : networkx.Graph, optional
         An interaction network. Without one, each gene is joined to its five most correlated genes.
     control : str, optional
-        The name of the control arm. By default, a group with a name such as "control" or "mock".
+        The name of the control arm. By default, that of ``dnk.design``.
     gene_sets : dict, optional
         Gene sets in which the chosen genes are tested for enrichment.
     **settings
@@ -280,7 +280,7 @@ def starting_settings(
     """Choose the arms, and a method that the replicates allow, where the caller has not."""
     arms = groups(course)
     if control is None:
-        usual = [name for name in arms if str(name).lower() in _CONTROL_NAMES]
+        usual = [name for name in arms if label(name) == design(course).control]
         control = usual[0] if usual and len(arms) > 1 else ""
     check_choice("control", control, ["", *arms])
     cases = [name for name in arms if name != control and len(arms) > 1]

@@ -11,6 +11,7 @@ import xarray as xr
 
 from dynnetkit import tipping
 from dynnetkit.core.data import find_gene, gene_names
+from dynnetkit.core.design.facts import design
 from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.stages import Settings, Stage
 from dynnetkit.plot._layout import Layout
@@ -46,9 +47,10 @@ class TippingStages:
     def call(self, settings: Settings) -> Call:
         """The call of ``dnk.tipping`` that these settings stand for."""
         method, control, case = (settings[name] for name in ("method", "control", "case"))
+        none = False if design(self.course).control else None  # None would take the design's
         options: dict = {
             **settings,
-            "control": None if control == "" else control,
+            "control": none if control == "" else control,
             "case": None if case in ("", control) else case,
         }
         if method == "ic":

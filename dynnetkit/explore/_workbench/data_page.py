@@ -14,8 +14,8 @@ import xarray as xr
 import dynnetkit as dnk
 from dynnetkit import plot
 from dynnetkit.core import data
+from dynnetkit.core.data import levels_of, trait_names
 from dynnetkit.core.errors import count, some
-from dynnetkit.core.traits import trait_names
 from dynnetkit.explore._engine.cache import Cache
 from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.explorer import Explorer, Tab
@@ -78,6 +78,7 @@ class DataPage(Explorer, Choices):
                 *(slot(self.param[name], locker) for name in _FILES),
                 heading("Reading"),
                 self._fixed_menu("genes"),
+                self._fixed_menu("scale"),
                 explained(self._annotations, self.param["annotations"].doc, "annotations"),
                 *(self._menus[name] for name in _ROLES),
                 heading("Preprocessing"),
@@ -150,14 +151,18 @@ class DataPage(Explorer, Choices):
             is_settled = "time" in data.dims
             self._menus[name].offer({} if is_settled else {"Guess": GUESS, "None": NONE} | traits)
         for name in _NUISANCES:
-            self._menus[name].offer({"None": NONE} | traits)
+            guess = {"Guess": GUESS} if name == "batch" else {}
+            self._menus[name].offer(guess | {"None": NONE} | traits)
         reading = json.loads(data.attrs.get("reading", "{}")) if self.table else {}
         self._as_read = [name for name in reading.get("annotations", []) if name]
         columns = [name for name in dict.fromkeys(reading.get("columns", [])) if name]
         self._annotations.param.update(options=columns, value=self._as_read, disabled=not columns)
 
     def _offer_arms(self, study: Study) -> None:
-        self._menus["control"].offer({"Guess": GUESS, "None": NONE} | {a: a for a in arms(study)})
+        expr = study.data["expr"]
+        group = dnk.design(expr).group
+        levels = {level: level for level in levels_of(expr[group].values)} if group else {}
+        self._menus["control"].offer({"Guess": GUESS, "None": NONE} | levels)
 
     def _annotations_picked(self, event: Any) -> None:
         if event.new != self._as_read:
@@ -200,14 +205,21 @@ def _design_table(study: Study) -> str:
     """The orientation, the time course, and what else the explorers will be given."""
     expr, course, network = study.data["expr"], study.data.get("course"), study.data.get("network")
     reading = json.loads(expr.attrs.get("reading", "{}"))
+    facts = dnk.design(expr)
+
+    def fact(name: str) -> str:
+        return f"{getattr(facts, name)} ({facts.origin[name]})" if getattr(facts, name) else ""
+
     rows = {
+        "Scale": fact("scale"),
         "Genes": f"The {reading['genes']} of the file" if "genes" in reading else "",
         "Annotation columns": some(filter(None, reading.get("annotations", [])), 8),
         "Missing values": f"{np.isnan(expr).mean().item():.1%}",
         "Times": "None: this is not a time course" if course is None else _times(course),
-        "Subjects": "" if course is None else _subjects(course),
-        "Groups": some(arms(study)),
-        "Control": study.data.get("control"),
+        "Subjects": fact("subject") if course is None else _subjects(course),
+        "Groups": some(arms(study)) or fact("group"),
+        "Control": fact("control"),
+        "Batch": fact("batch"),
         "Network": f"{len(network):,} nodes, {len(network.edges):,} edges"
         if isinstance(network, nx.Graph)
         else "",
@@ -248,4 +260,4 @@ def _subjects(course: xr.DataArray) -> str:
     samples = course.sizes["sample"]
     if data.is_paired(course):
         return f"{samples}, each followed through time"
-    return f"Different ones at each time (up to {samples})"
+    return f"Different animals at each time (up to {samples})"

@@ -1,19 +1,18 @@
 """From the choices on the data page to a study: read, clean, and lay out the design."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import param
 
 import dynnetkit as dnk
-from dynnetkit.core.data import is_raw_counts
+from dynnetkit.core.design.facts import scale_of
 from dynnetkit.core.errors import InputError
-from dynnetkit.core.traits import trait_names
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._tipping.explorer import starting_settings
 from dynnetkit.explore._workbench.study import Study
 from dynnetkit.explore._workbench.uploads import Upload
+from dynnetkit.tipping._arms import groups
 
 OWN_FILES = "Your files"
 GUESS, NONE = None, ""
@@ -24,10 +23,6 @@ TRANSFORMS = {
     "Quantile": "quantile",
     "Z-score": "z_score",
     "Fuzzy rank": "fuzzy_rank",
-}
-_USUAL_NAMES = {
-    "subject": r"(subject|animal|mouse|rat|patient|donor|individual)([ _.]?id)?",
-    "group": r"group|arm|condition|treatment",
 }
 
 
@@ -60,15 +55,20 @@ class Choices(param.Parameterized):
         label="Annotation columns",
         doc="Numbers that are not samples, such as length.",
     )
+    scale = param.Selector(
+        objects={"Guess": GUESS, "Read counts": "counts", "Linear": "linear", "Logs": "log"},
+        label="The values are",
+        doc="Linear values are TPM, FPKM or intensities. Logs are used as given.",
+    )
     time = _name("What orders the samples of a time course.")
     subject = _name("If each was measured repeatedly.")
-    group = _name("The arms of a time course.")
-    control = _name("The arm to compare the others with.")
+    group = _name("The groups, or arms, that the study compares.")
+    control = _name("The group to compare the others with.")
 
     transform = param.Selector(objects=TRANSFORMS, doc="Raw counts become log-CPM first.")
     symbols = param.Boolean(label="One row per symbol", doc="Averages probes, drops the unnamed.")
     replicates = _name("Samples that share this are averaged.", NONE, label="Technical replicates")
-    batch = _name("Its effect is removed from every gene.", NONE)
+    batch = _name("Tests and modules allow for it.")
     keep = _name("Its effect survives batch removal.", NONE, label="Protected trait")
     drop_outliers = param.Boolean(doc="Those flagged under Sample quality.")
     most_variable = param.Integer(
@@ -84,8 +84,9 @@ class Preparation:
         self.read = Stage(
             "read", self._read, "dataset", "table", "sheet", "chip", "genes", "annotations"
         )
+        self.scaled = Stage("scaled", _scaled, self.read, "scale")
         steps = ("transform", "symbols", "replicates", "batch", "keep", "drop_outliers")
-        self.cleaned = Stage("cleaned", _cleaned, self.read, *steps, "most_variable")
+        self.cleaned = Stage("cleaned", _cleaned, self.scaled, *steps, "most_variable")
         self.designed = Stage(
             "designed", _designed, self.cleaned, "time", "subject", "group", "control"
         )
@@ -125,12 +126,17 @@ def measured(study: Study) -> str:
     return next(name for name in study.data if name in ("expr", "course"))
 
 
+def _scaled(study: Study, scale: str | None) -> Study:
+    name = measured(study)
+    return study if scale is GUESS else study.apply(name, "set_design", name, scale=scale)
+
+
 def _cleaned(
     study: Study,
     transform: str,
     symbols: bool,
     replicates: str,
-    batch: str,
+    batch: str | None,
     keep: str,
     drop_outliers: bool,
     most_variable: int,
@@ -144,12 +150,14 @@ def _cleaned(
         study = after("to_symbols")
     if replicates:
         study = after("average_replicates", by=replicates)
-    if is_raw_counts(study.data[name]):
+    if scale_of(study.data[name]) == "counts":
         study = after("log_cpm")
     if transform:
         study = after(transform)
     if batch:
         study = after("remove_batch", by=batch, keep=keep or None)
+    elif batch == NONE:
+        study = study.apply(name, "set_design", name, batch=False)
     if drop_outliers:
         quality = dnk.preprocess.sample_quality(study.data[name])
         if outliers := quality["sample"].values[quality["outlier"].values].tolist():
@@ -166,44 +174,31 @@ def _designed(
     group: str | None,
     control: str | None,
 ) -> Study:
-    if measured(study) == "course":
+    name, choices = measured(study), {"subject": subject, "group": group, "control": control}
+    stated = {role: choice or False for role, choice in choices.items() if choice is not GUESS}
+    if stated:
+        study = study.apply(name, "set_design", name, **stated)
+    if name == "course":
         study = study.apply("expr", "as_expression", "course")
     elif time != NONE:
-        traits = trait_names(study.data["expr"])
-        roles = {
-            "subject": _chosen(subject, traits, "subject"),
-            "group": _chosen(group, traits, "group"),
-        }
         try:
-            study = study.apply("course", "as_timecourse", "expr", time=time, **roles)
+            study = study.apply("course", "as_timecourse", "expr", time=time)
         except InputError:
             if time is not GUESS:  # otherwise the data are simply not a time course
                 raise
-
-    if not arms(study) or (control is GUESS and "control" in study.data):
+    if not arms(study):
         return study
-    return study.given("control", starting_settings(study.data["course"], control, {})["control"])
+    return study.given("control", starting_settings(study.data["course"], None, {})["control"])
 
 
 def arms(study: Study) -> list[str]:
     """The groups of the study's time course, if it has several."""
-    course = study.data.get("course")
-    if course is None or "group" not in course.coords:
-        return []
-    groups = list(dict.fromkeys(course["group"].values.tolist()))
-    return groups if len(groups) > 1 else []
-
-
-def _chosen(choice: str | None, names: Iterable[str], role: str) -> str | None:
-    if choice is not GUESS:
-        return choice or None
-    return next((name for name in names if re.fullmatch(_USUAL_NAMES[role], name, re.I)), None)
+    names = groups(study.data["course"]) if "course" in study.data else []
+    return names if len(names) > 1 else []
 
 
 def _extras(network: Upload | None, gene_sets: Upload | None, other: Upload | None) -> Study:
     study = Study().call("other", "read_expression", other) if other else Study()
-    if other and is_raw_counts(study.data["other"]):
-        study = study.apply("other", "preprocess.log_cpm", "other")
     study = study.call("network", "read_network", network) if network else study
     return study.call("gene_sets", "read_gene_sets", gene_sets) if gene_sets else study
 

@@ -7,6 +7,7 @@ import xarray as xr
 
 from dynnetkit.coexpression._wgcna.colors import color_values
 from dynnetkit.coexpression._wgcna.labels import module_label
+from dynnetkit.coexpression._wgcna.usable_genes import network_values
 from dynnetkit.core.data import check_expression, gene_names, select
 from dynnetkit.core.errors import check_number
 from dynnetkit.core.stats.scaling import z_scores
@@ -107,7 +108,7 @@ def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str 
             gene=genes[np.argsort(-one["kme"].values[genes])],
             sample=np.argsort(one["eigengene"].values),
         )
-        shown = select(select(check_expression(expr), one, "gene"), one, "sample")
+        shown = select(select(network_values(expr), one, "gene"), one, "sample")
         title = f"Expression of {one['module_color'].item()} ({len(genes):,} genes)"
     return styled(
         image(z_scores(shown.values), "z-score", cmap=DIVERGING, clim=(-3, 3)),

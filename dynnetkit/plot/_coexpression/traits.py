@@ -4,7 +4,7 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._traits.association import against, effect_of
+from dynnetkit.coexpression._traits.association import effect_of, trait_test
 from dynnetkit.coexpression._traits.survival import eigengene_survival
 from dynnetkit.coexpression._wgcna.colors import color_values
 from dynnetkit.coexpression._wgcna.labels import module_label
@@ -13,7 +13,6 @@ from dynnetkit.core.errors import check_choice
 from dynnetkit.core.results import check_result, parameters
 from dynnetkit.core.stats.significance import FDR
 from dynnetkit.core.stats.survival import Survival
-from dynnetkit.core.traits import one_trait
 from dynnetkit.plot._coexpression.marks import (
     NO_MODULE,
     XY,
@@ -97,7 +96,7 @@ def module_traits(table: xr.Dataset) -> Figure:
         * marks.opts(text_color="ink", text_font_size="9pt")
         * tips.opts(alpha=0, size=14, hover_tooltips=["Module", "Trait", "Effect", "FDR"])
         * key.opts(color="color", line_color=GREY, marker="square", size=10),
-        f"Modules and traits (marked: FDR ≤ {FDR:g})"
+        f"Modules and traits (marked: FDR ≤ {FDR:g} over all {np.isfinite(fdr).sum():,} cells)"
         if r.size
         else "No modules and traits to compare",
         xlabel="",
@@ -131,11 +130,12 @@ def eigengene_by_trait(result: xr.Dataset, module: int | str, trait: str) -> Fig
     >>> figure = dnk.plot.eigengene_by_trait(result, "turquoise", "weight")
     """
     eigengenes = standard_eigengenes(result)
-    name, values, _ = one_trait(result, trait)
+    tested, _ = trait_test(result, trait)
+    name, values = tested.name, tested.trait
     if isinstance(values, Survival):
         return kaplan_meier(eigengene_survival(result, module, name))
     row = result.get_index("module").get_loc(module_label(result, module))
-    color, test = result["module_color"].values[row], against(eigengenes[[row]], values)
+    color, test = result["module_color"].values[row], tested.of(eigengenes[[row]])
     points = hv.Points((eigengenes[row], values, result["sample"].values), XY, "Sample")
     return styled(
         points.opts(color=BLUE, size=5, alpha=0.7, hover_tooltips=["Sample"]),
@@ -225,7 +225,7 @@ def module_significance(table: xr.Dataset) -> Figure:
     return styled(
         module_bars(table, mean, {"Mean": mean, "FDR": fdr})
         * stars.opts(marker="star", color=INK, size=7),
-        f"Module significance (★ FDR ≤ {FDR:g})" if len(mean) else NO_MODULE,
+        f"Module significance (★ FDR ≤ {FDR:g} over modules)" if len(mean) else NO_MODULE,
         ylabel=f"Mean {options['measure']}, {shorten(options['trait'], 14)}",
         ylim=(0, top_of(mean, 0.1)),
         **module_axis(table),

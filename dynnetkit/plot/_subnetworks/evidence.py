@@ -6,7 +6,7 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.data import check_expression, gene_names, select
+from dynnetkit.core.data import gene_names, select
 from dynnetkit.core.results import check_result
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.stats.significance import LEVEL
@@ -22,6 +22,7 @@ from dynnetkit.plot._style import (
     shorten,
     styled,
 )
+from dynnetkit.subnetworks._classes import as_cossy_takes
 from dynnetkit.subnetworks._results import RANKINGS, subnetwork_names
 
 _BINS = 50
@@ -114,7 +115,7 @@ def representative_heatmap(
     names = subnetwork_names(result, subnetworks)
     ids = result["representative"].sel(subnetwork=names).values.astype(str)
     rows = result.indexes["gene"].astype(str).get_indexer(ids[ids != ""])
-    shown = select(check_expression(expr), result.isel(gene=rows), "gene")
+    shown = select(as_cossy_takes(expr), result.isel(gene=rows), "gene")
     axes = named_axes(gene_names(shown), shown["sample"].values, most=30)
     borders: np.ndarray = np.empty(0)
     if "sample_class" in result:

@@ -1,6 +1,6 @@
 """Active subnetworks: connected genes whose p-values are small together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from dynnetkit.core.comparison import without_means
 from dynnetkit.core.data import check_array, gene_names
 from dynnetkit.core.errors import InputError, check_choice, check_number, count
 from dynnetkit.core.matching import check_graph, graph_matrix, match_genes
 from dynnetkit.core.results import finish
-from dynnetkit.core.stats.permutations import permutation_null, permutation_p_value
+from dynnetkit.core.stats.permutations import permutation_null, permutation_p_value, shuffled_within
 from dynnetkit.core.stats.scaling import mean_and_sd
 from dynnetkit.core.work import Seed, seed_of, steps
 from dynnetkit.subnetworks._active.score import Scoring, active_conditions, z_of_p
@@ -111,7 +112,8 @@ def active(
     else:
         groups = find_classes(scores, phenotype, classes)
         data, result, cautions = groups.expr, groups.dataset(), groups.cautions
-        p_values, classes = tested_p_values(data.values, groups.labels), groups.names
+        logs = without_means(groups.logs, groups.blocks) if groups.blocks.any() else groups.logs
+        p_values, classes = tested_p_values(logs, groups.labels), groups.names
         conditions, claim = [phenotype], f"separate {groups.in_words}"
 
     found, notes = match_genes(data, sorted(check_graph(network), key=str), "the network")
@@ -131,8 +133,8 @@ def active(
     if phenotype is None:
         trial = partial(_with_scores_shuffled, searcher, z, scoring)
     else:
-        values = data.values[probes.rows]
-        trial = partial(_with_labels_shuffled, searcher, probes, values, groups.labels, cap)
+        shuffle = partial(shuffled_within, groups.labels, groups.blocks)
+        trial = partial(_with_labels_shuffled, searcher, probes, logs[probes.rows], shuffle, cap)
     null = permutation_null(trial, permutations, seed, "Shuffling", executor)
     score, modules = _disjoint_modules(searcher, z, scoring, top, seed)
     # Each shuffle is searched once, so a later module may not count for more than an earlier one.
@@ -209,11 +211,11 @@ def _with_labels_shuffled(
     searcher: Searcher,
     probes: _Probes,
     values: np.ndarray,
-    labels: np.ndarray,
+    shuffle: Callable[[np.random.Generator], np.ndarray],
     max_size: int,
     random: np.random.Generator,
 ) -> float:
-    z = probes.node_z(tested_p_values(values, random.permutation(labels)))
+    z = probes.node_z(tested_p_values(values, shuffle(random)))
     return searcher.best(z, Scoring.calibrate(z, max_size), np.ones(len(z), bool), random)[0]
 
 
@@ -222,6 +224,9 @@ def given_p_values(scores: object) -> tuple[xr.DataArray, xr.Dataset]:
     change = None
     if isinstance(scores, xr.Dataset) and "p_value" in scores:
         change, scores = scores.get("difference"), scores["p_value"].assign_attrs(scores.attrs)
+        if change is not None and "contrast" in change.dims:
+            named = ", ".join(change["contrast"].values)
+            change = change.mean("contrast").assign_attrs(contrast=f"mean of {named}")
     elif isinstance(scores, xr.DataArray) and "p_value" in scores.coords:
         change, scores = scores, scores.copy(data=scores["p_value"].broadcast_like(scores).values)
     elif isinstance(scores, Mapping | pd.Series | pd.DataFrame):
@@ -240,7 +245,7 @@ def given_p_values(scores: object) -> tuple[xr.DataArray, xr.Dataset]:
     p_values = xr.DataArray(
         values, {**gene_labels(scores), "condition": conditions}, ("gene", "condition")
     ).assign_attrs(scores.attrs)
-    p_values = check_array(p_values, ("gene", "condition"), "numbers from 0 to 1", True)
+    p_values = check_array(p_values, ("gene", "condition"), "numbers from 0 to 1")
     if (outside := (p_values.values < 0) | (p_values.values > 1)).any():
         raise InputError(
             f"p-values lie between 0 and 1, but {p_values['gene'].values[outside.any(axis=1)][0]} "
@@ -251,6 +256,8 @@ def given_p_values(scores: object) -> tuple[xr.DataArray, xr.Dataset]:
     if change is not None:
         mean_change = mean_and_sd(change.transpose("gene", ...).values.reshape(values.shape))[0]
     contrast = {"contrast": ", ".join(conditions) if others else "case / control"}
+    if change is not None and "contrast" in change.attrs:
+        contrast = {"contrast": change.attrs["contrast"]}
     genes = xr.Dataset({"log_fold_change": ("gene", mean_change, contrast)}, gene_labels(p_values))
     return p_values, genes
 

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import check_expression
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.core.results import check_result, finish, parameters
 from dynnetkit.core.work import Seed, run_blocks, seed_of
-from dynnetkit.subnetworks._classes import find_classes, stratified_folds
+from dynnetkit.subnetworks._classes import as_cossy_takes, find_classes, stratified_folds
 from dynnetkit.subnetworks._cossy.cossy import FOLDS
 from dynnetkit.subnetworks._cossy.preparation import (
     MatchedSubnetworks,
@@ -61,7 +60,7 @@ def predict(result: xr.Dataset, expr: xr.DataArray) -> xr.Dataset:
     True
     """
     check_result(result, "subnetworks.cossy")
-    expr = check_expression(expr)
+    expr = as_cossy_takes(expr)
     values = expr.reindex(gene=result["gene"].values).values
     was_measured = result["scale_mean"].notnull().values
     if (is_sparse := np.isnan(values[was_measured]).mean(axis=0) > 0.5).any():

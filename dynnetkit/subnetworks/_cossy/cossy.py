@@ -153,7 +153,7 @@ def gather(
     labels, ranker = matched.classes.labels, matched.ranker(recipe)
     scaler, scaled = Scaler.learn(matched.classes.expr.values, recipe.normalization)
     values = scaled[matched.rows]
-    trial = partial(ranker.best_by_chance, values, labels)
+    trial = partial(ranker.best_by_chance, values, labels, matched.classes.blocks)
     null = permutation_null(trial, permutations, seed, "Shuffling the classes", executor)
     fit = Fit.of(ranker, values, labels, folds, seed)
     scores = probe_scores(scaled, labels, recipe.test)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dynnetkit.core.stats.permutations import shuffled_within
 from dynnetkit.core.work import run_blocks
 from dynnetkit.subnetworks._classes import stratified_folds
 from dynnetkit.subnetworks._cossy.entropy import class_shares, cluster_count, entropy, ward_clusters
@@ -101,10 +102,14 @@ class Ranker:
         return self.rank(values[:, kept], labels[kept])
 
     def best_by_chance(
-        self, values: np.ndarray, labels: np.ndarray, random: np.random.Generator
+        self,
+        values: np.ndarray,
+        labels: np.ndarray,
+        blocks: np.ndarray,
+        random: np.random.Generator,
     ) -> float:
         """The lowest entropy once the labels are shuffled and the representatives chosen anew."""
-        return self.rank(values, random.permutation(labels)).entropy.min()
+        return self.rank(values, shuffled_within(labels, blocks, random)).entropy.min()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
+from dynnetkit.core.design.facts import Role
 from dynnetkit.core.errors import InputError, check_choice, check_number
 from dynnetkit.core.work import Seed, seed_of
 from dynnetkit.tipping._arms import present, split_arms
@@ -26,7 +27,7 @@ _MOST_TOP = 5000
 
 def dnb(
     course: xr.DataArray,
-    control: str | None = None,
+    control: Role = None,
     permutations: int = 199,
     *,
     case: str | None = None,
@@ -49,8 +50,8 @@ def dnb(
     ----------
     course : xarray.DataArray
         A time course with dims ``(gene, sample, time)``.
-    control : str, optional
-        The name of the control arm, one of the values of ``group``.
+    control : str or False, optional
+        The name of the control arm. By default that of ``dnk.design``; ``False`` uses none.
     permutations : int, default 199
         The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
     case : str, optional
@@ -142,7 +143,7 @@ def dnb(
         seed=seed,
         executor=executor,
     )
-    options = {"control": control, "case": case, "permutations": permutations, "index": index}
+    options = design.options | {"permutations": permutations, "index": index}
     return tipping_result(
         design,
         "dnb",

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import xarray as xr
 
+from dynnetkit.core.design.facts import Role
 from dynnetkit.core.errors import check_choice, check_number
 from dynnetkit.core.work import Seed, seed_of, steps
 from dynnetkit.tipping._arms import Arms, present, split_arms
@@ -35,7 +36,7 @@ SUMMARIES = {"focused": 4, "mean": 1}
 def iscore(
     course: xr.DataArray,
     network: nx.Graph | None = None,
-    control: str | None = None,
+    control: Role = None,
     permutations: int = 199,
     *,
     case: str | None = None,
@@ -66,8 +67,8 @@ def iscore(
         A time course with dims ``(gene, sample, time)``.
     network : networkx.Graph, optional
         An interaction network. Without one, each gene is joined to its five most correlated genes.
-    control : str, optional
-        The name of the control arm, one of the values of ``group``.
+    control : str or False, optional
+        The name of the control arm. By default that of ``dnk.design``; ``False`` uses none.
     permutations : int, default 199
         The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
     case : str, optional
@@ -157,7 +158,7 @@ def iscore(
         seed=seed,
         executor=executor,
     )
-    options = {"control": control, "case": case, "permutations": permutations}
+    options = design.options | {"permutations": permutations}
     return tipping_result(
         design,
         "iscore",

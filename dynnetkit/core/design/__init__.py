@@ -1,0 +1,1 @@
+"""The study's design: the scale of its values, and its subjects, groups, control and batches."""
