@@ -11,7 +11,7 @@ import param
 import xarray as xr
 
 from dynnetkit import simulate
-from dynnetkit.core.data import check_timecourse
+from dynnetkit.core.data import check_timecourse, find_gene
 from dynnetkit.dynamic._shared.candidates import Edges
 from dynnetkit.dynamic._shared.edges import edge_table, to_graph
 from dynnetkit.dynamic._shared.transitions import transitions_of
@@ -147,6 +147,12 @@ class DynamicExplorer(Explorer, ModelSettings):
             here = np.searchsorted(PRIORS, self.changepoint_prior)
             nearest = sorted(PRIORS, key=lambda prior: abs(PRIORS.index(prior) - here))
             yield from ({"changepoint_prior": p} for p in nearest if p != self.changepoint_prior)
+
+    def fits(self, name: str, value: Any) -> bool:
+        if name not in ("regulators", "regulator", "target"):
+            return True
+        genes = filter(None, map(str.strip, str(value).split(",")))
+        return all(find_gene(self.course, gene) is not None for gene in genes)
 
     def calls(self) -> dict[str, Call]:
         return {"result": model_call(self.model, self.course, self.settings)}

@@ -1,7 +1,9 @@
 """The base of every explorer: settings in, the open tab's views kept current."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import json
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -104,6 +106,31 @@ class Explorer(pn.viewable.Viewer):
     def ahead(self, settings: Settings) -> Iterable[Settings]:
         """Changes to ``settings`` that are worth computing while the user looks."""
         return ()
+
+    def fits(self, name: str, value: Any) -> bool:
+        """Whether a saved value of a setting makes sense for these data."""
+        return True
+
+    def state(self) -> dict[str, Any]:
+        """The settings, edits and open tab, as plain values that JSON can hold."""
+        state = {"settings": self.settings, "tab": self.tabs[self.tab_bar.active].title}
+        return json.loads(json.dumps(state, default=lambda number: number.item()))
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Go back to a ``state()``. Settings that do not fit these data stay as they are."""
+        saved = state.get("settings", {})
+        # In the order of declaration, in which a setting comes after those that reset it.
+        for name in self.settings:
+            with suppress(ValueError, TypeError):
+                if name in saved and self.fits(name, value := _hashable(saved[name])):
+                    setattr(self, name, value)
+        if state.get("tab") in (titles := [tab.title for tab in self.tabs]):
+            self.tab_bar.active = titles.index(state["tab"])
+
+    def on_state_change(self, callback: Callable[[], object]) -> None:
+        """Call ``callback()`` whenever ``state()`` has changed, as at each step of a drag."""
+        self.param.watch(lambda *_: callback(), list(self.settings))
+        self.tab_bar.param.watch(lambda _: callback(), "active")
 
     def calls(self) -> dict[str, Call]:
         """The calls that make ``result`` from the data, by the name that the script gives each."""
@@ -233,6 +260,12 @@ class Explorer(pn.viewable.Viewer):
     def _open_views(self) -> list[View]:
         """The open tab's views come first: they include the ones that need least."""
         return [*self.tabs[self.tab_bar.active].views, *self.header]
+
+
+def _hashable(value: Any) -> Hashable:
+    """``value`` with tuples for lists, or a ``TypeError``."""
+    hash(value := tuple(map(_hashable, value)) if isinstance(value, list) else value)
+    return value
 
 
 class LateTab(Tab):

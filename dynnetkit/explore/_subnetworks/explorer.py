@@ -180,6 +180,11 @@ class SubnetworkExplorer(Explorer):
     def ahead(self, settings: Settings) -> Iterator[Settings]:
         yield {"stitch": not self.stitch}
 
+    def fits(self, name: str, value: Any) -> bool:
+        if name == "classes":
+            return value in self._classes.options.values()
+        return name != "phenotype" or value in self._class_names
+
     def calls(self) -> dict[str, Call]:
         calls = {"result": self.analysis.call(self.settings)}
         if self.chosen and isinstance(self.network, nx.Graph):

@@ -164,6 +164,11 @@ class TippingExplorer(Explorer):
             "Local network": partial(network, self.analysis.local, True),
         }
 
+    def fits(self, name: str, value: Any) -> bool:
+        if name in ("control", "case"):
+            return value in ("", *groups(self.course))
+        return name != "time" or value in self._times
+
     def calls(self) -> dict[str, Call]:
         return {"result": self.analysis.call(self.settings)}
 
