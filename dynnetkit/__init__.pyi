@@ -13,6 +13,7 @@ from .core.design.facts import set_design as set_design
 from .core.errors import Cancelled as Cancelled
 from .core.errors import Caution as Caution
 from .core.errors import InputError as InputError
+from .core.main_table import table as table
 from .core.results import cautions as cautions
 from .core.results import parameters as parameters
 from .core.work import watch as watch

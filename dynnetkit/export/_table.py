@@ -8,6 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.errors import InputError, check_choice, some
+from dynnetkit.core.main_table import names_along
+from dynnetkit.core.main_table import table as main_table
 from dynnetkit.core.results import cautions, parameters
 from dynnetkit.io.safe_writing import PathLike, replacing
 from dynnetkit.io.tables.rows import protected
@@ -20,8 +22,9 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of an Excel sheet
 def table(data: Tabular, path: PathLike) -> None:
     """Write a table, an array or a result as .csv, .tsv or .xlsx.
 
-    A result becomes a workbook, with one sheet about it and one for each set of dims. A CSV file
-    holds one table, so choose variables with the same dims.
+    Of a result, a CSV or TSV file holds the main table, as ``dnk.table`` gives it. A workbook
+    starts with that table, and has a sheet about the result and one for each set of dims. To write
+    other variables, choose them, as in ``result[["label", "color"]]``.
 
     Parameters
     ----------
@@ -44,15 +47,21 @@ def table(data: Tabular, path: PathLike) -> None:
     """
     kind = Path(path).suffix.lower().lstrip(".")
     check_choice("The file's ending", kind, FORMATS)
-    sheets = _sheets(data)
-    if kind != "xlsx" and len(sheets) > 1:
+    is_result = isinstance(data, xr.Dataset) and "method" in data.attrs
+    has_many = isinstance(data, xr.Dataset) and len({v.dims for v in data.values()}) > 1
+    sheets = {}
+    if isinstance(data, xr.Dataset) and is_result and has_many:
+        sheets["main table"] = main_table(data)
+    if kind == "xlsx":
+        sheets |= _about(data) | _sheets(data)
+    elif len(sheets := sheets or _sheets(data)) > 1:
         raise InputError(
-            f"This result has {len(sheets)} tables ({some(sheets)}). Write it as .xlsx, or "
-            'choose variables with the same dims, as in result[["label", "color"]].'
+            f"This has {len(sheets)} tables ({some(sheets)}). Write it as .xlsx, or "
+            "choose variables with the same dims."
         )
     with replacing(path) as draft:
         if kind == "xlsx":
-            _write_workbook(_about(data) | sheets, draft)
+            _write_workbook(sheets, draft)
         else:
             _write_text(*sheets.values(), path=draft, separator="," if kind == "csv" else "\t")
 
@@ -83,7 +92,10 @@ def _frame(part: xr.Dataset, dims: tuple[Hashable, ...]) -> pd.DataFrame:
         return pd.DataFrame([{name: value.item() for name, value in part.data_vars.items()}])
     if len(dims) == 2 and len(part.data_vars) == 1 and part.sizes[dims[1]] < _MOST_COLUMNS:
         (matrix,) = part.data_vars.values()
-        return pd.DataFrame(matrix.to_pandas()).reset_index(allow_duplicates=True)
+        frame = pd.DataFrame(matrix.to_pandas())
+        if dims[1] == "module":
+            frame.columns = pd.Index(names_along(part, "module"))
+        return frame.reset_index(allow_duplicates=True)
     return (
         (part if len(dims) == 1 else part.reset_coords(drop=True)).to_dataframe(dims).reset_index()
     )

@@ -55,7 +55,7 @@ def test_what_cannot_be_written_is_refused(modules, tmp_path):
         (dnk.export.figure, dnk.plot.tree(modules), "tree.gif", "'svg'"),
         (dnk.export.figure, modules, "tree.svg", "not a Dataset"),
         (dnk.export.figure, hv.Bars([("a", 1)]), "bars.svg", "categorical"),
-        (dnk.export.table, modules, "all.csv", "as .xlsx"),
+        (dnk.export.table, modules.drop_attrs(), "all.csv", "as .xlsx"),
         (dnk.report, modules.label, "report.html", "result of an analysis"),
     ):
         with pytest.raises(dnk.InputError, match=message):
@@ -83,6 +83,10 @@ def test_a_result_becomes_a_workbook(modules, tmp_path):
     assert sheets["about"].loc["finding", "value"] == modules.finding
     assert sheets["gene"]["color"].to_dict() == modules.color.to_series().to_dict()
     np.testing.assert_allclose(sheets["module by sample"], modules.eigengene)
+    assert list(sheets["gene by module"]) == modules.module_color.values.tolist()
+    dnk.export.table(modules, tmp_path / "modules.csv")
+    for written in (sheets["main table"], pd.read_csv(tmp_path / "modules.csv")):
+        np.testing.assert_allclose(written["kME blue"], modules.kme.sel(module=2), atol=1e-6)
 
 
 def test_a_report_holds_everything_and_names_stay_text(modules, tmp_path):
