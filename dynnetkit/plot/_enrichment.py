@@ -5,6 +5,8 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.results import check_result
+from dynnetkit.core.stats.significance import FDR
+from dynnetkit.enrichment import enrichment_table
 from dynnetkit.plot._style import BLUE, GREY, LIGHT, Figure, shorten, styled
 
 
@@ -34,10 +36,19 @@ def enrichment(result: xr.Dataset, *, top: int = 12, fdr: float = 0.05) -> Figur
     >>> figure = dnk.plot.enrichment(result)
     """
     check_result(result, "enrich")
-    best = result.isel(gene_set=np.flatnonzero(result["hits"].values)[:top])
-    names, line = best["gene_set"].values, -np.log10(fdr)
-    y, length = -np.arange(len(names)), -np.log10(best["fdr"].values.clip(min=1e-300))
-    fill = np.where(length >= line, BLUE, LIGHT)
+    best = enrichment_table(result)
+    if "module" in best:
+        # Every module's best set is taken before any module's second.
+        turn = best.groupby("module").cumcount()
+        best = best.iloc[np.sort(np.lexsort((best["p_value"], turn, ~best["enriched"]))[:top])]
+        titles = best["module_color" if "module_color" in best else "module"].astype(str)
+        best = best.assign(set_name=titles + ": " + best["set_name"])
+    best = best[:top]
+    names, line = best["set_name"].to_numpy(), -np.log10(fdr)
+    y, length = -np.arange(len(names)), -np.log10(best["fdr"].to_numpy().clip(min=1e-300))
+    # Subnetworks are only described: their FDR is small, and yet nothing is enriched.
+    passes = (length >= line) & (best["enriched"] | (best["fdr"] > FDR)).to_numpy()
+    fill = np.where(passes, BLUE, LIGHT)
     bars = hv.Rectangles(
         (0 * length, y - 0.35, length, y + 0.35, fill, names, best["hits"].values),
         vdims=["fill", "Set", "Hits"],
@@ -45,7 +56,7 @@ def enrichment(result: xr.Dataset, *, top: int = 12, fdr: float = 0.05) -> Figur
     return styled(
         bars.opts(color="fill", line_alpha=0, hover_tooltips=["Set", "Hits"])
         * hv.VLine(line).opts(color=GREY, line_dash="dashed", line_width=1),
-        "Enriched gene sets" if (length >= line).any() else "No gene set is enriched",
+        "Enriched gene sets" if passes.any() else "The closest gene sets: none is enriched",
         xlabel="−log₁₀ FDR",
         ylabel="",
         yticks=[(-row, shorten(name, 40)) for row, name in enumerate(names)] or [(0, "")],
