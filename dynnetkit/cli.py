@@ -64,6 +64,8 @@ def _parser() -> argparse.ArgumentParser:
     lab = commands.add_parser("lab", help="copy the course to a folder and open JupyterLab")
     lab.set_defaults(run=_lab)
     lab.add_argument("folder", nargs="?", default="dynnetkit-course", help="default: %(default)s")
+    lab.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8888")
+    lab.add_argument("--no-browser", action="store_true", help="do not open a browser")
     lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
 
     prepare = commands.add_parser("prepare", help="fetch the data and compile, before a class")
@@ -140,12 +142,18 @@ def _cluster(address: str) -> Executor:
 def _lab(options: argparse.Namespace) -> int:
     from dynnetkit.explore._course import copy_course
 
+    command = [sys.executable, "-m", "jupyterlab"]
+    if options.port is not None:
+        check_number("--port", options.port, 1, 65535)
+        command += [f"--port={options.port}", "--port-retries=0"]
+    if options.no_browser:
+        command.append("--no-browser")
     folder = Path(options.folder).expanduser()
     copied, kept = copy_course(folder)
     print(f"Copied {count(len(copied), 'notebook')} to {folder}, and left {len(kept)} untouched.")
     if options.copy_only:
         return 0
-    return subprocess.call([sys.executable, "-m", "jupyterlab"], cwd=folder)
+    return subprocess.call(command, cwd=folder)
 
 
 def _prepare(options: argparse.Namespace) -> None:

@@ -23,6 +23,14 @@ def test_importing_the_package_loads_no_heavy_library():
     assert run("-c", code).stdout.strip() == "set()"
 
 
+def test_lab_listens_on_the_port_that_is_asked_for(tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr(subprocess, "call", lambda command, cwd: started.append(command))
+    assert main(["lab", str(tmp_path), "--port", "9123"]) == 0
+    assert started[0][2:] == ["jupyterlab", "--port=9123", "--port-retries=0"]
+    assert main(["lab", str(tmp_path), "--port", "0"]) == 1
+
+
 def test_the_course_is_copied_but_never_over_a_students_work(tmp_path):
     folder = tmp_path / "course"
     assert main(["lab", str(folder), "--copy-only"]) == 0

@@ -1,5 +1,6 @@
 """Share the cores between the kit's threads and those of BLAS."""
 
+import math
 import os
 import threading
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from functools import cache
 
 import scipy.linalg  # noqa: F401 - loads SciPy's own BLAS, so that the controller sees it
 from threadpoolctl import ThreadpoolController
+
+from dynnetkit.core.control_groups import cpu_quotas
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -21,8 +24,9 @@ def _blas() -> ThreadpoolController:
 
 @cache
 def thread_count() -> int:
-    """As many threads as BLAS would use, so ``OMP_NUM_THREADS`` limits the kit as well."""
-    return max((library["num_threads"] for library in _blas().info()), default=os.cpu_count() or 1)
+    """As many threads as BLAS would use, so that ``OMP_NUM_THREADS`` holds, within any quota."""
+    blas = max((library["num_threads"] for library in _blas().info()), default=os.cpu_count() or 1)
+    return min([blas, *map(math.ceil, cpu_quotas())])
 
 
 @contextmanager

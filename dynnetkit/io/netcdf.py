@@ -1,9 +1,13 @@
 """Save data and results as NetCDF, and load them back unchanged."""
 
 import json
+import zlib
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.errors import InputError
@@ -11,7 +15,8 @@ from dynnetkit.core.memory import require_memory
 from dynnetkit.io.safe_writing import PathLike, replacing
 
 FORMAT_VERSION = 1
-_ARRAY = "__array__"
+_CHECKSUM_MARK = b"dynnetkit CRC-32"
+_ARRAY, _PANDAS_TYPE = "__array__", "dynnetkit_pandas_type"
 
 
 def save(result: xr.Dataset | xr.DataArray, path: PathLike) -> None:
@@ -43,11 +48,17 @@ def save(result: xr.Dataset | xr.DataArray, path: PathLike) -> None:
     # NetCDF names cannot hold "/", and a coordinate's name cannot hold a space.
     names = {name: quote(str(name), safe="") for name in (*dataset.variables, *dataset.dims)}
     dataset = dataset.rename({old: new for old, new in names.items() if old != new})
-    with replacing(path) as draft:
-        try:
-            dataset.drop_encoding().assign_attrs(header).to_netcdf(draft, engine="h5netcdf")
-        except (TypeError, ValueError) as error:
-            raise InputError(f"This cannot be saved as NetCDF: {error}") from error
+    try:
+        dataset = _plain(dataset.drop_encoding()).assign_attrs(header)
+        # In memory, because HDF5 crashes the process if it meets a full disk.
+        content = dataset.to_netcdf(engine="h5netcdf")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"This cannot be saved as NetCDF: {error}") from error
+    try:
+        with replacing(path) as draft, draft.open("wb") as file:
+            file.writelines([content, _checksum(content)])
+    except OSError as error:
+        raise InputError(f"Cannot write {Path(path).name}: {error.strerror}.") from error
 
 
 def load(path: PathLike) -> xr.Dataset | xr.DataArray:
@@ -76,11 +87,12 @@ def load(path: PathLike) -> xr.Dataset | xr.DataArray:
     if not file.is_file():
         raise InputError(f"There is no file {file}.")
     try:
+        _check_whole(file)
         check_self_contained(file, file.name)
-        dataset = xr.load_dataset(file, engine="h5netcdf").drop_encoding()
+        dataset = _typed(xr.load_dataset(file, engine="h5netcdf").drop_encoding())
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, RuntimeError) as error:
+    except Exception as error:  # damage can raise almost anything, even SystemError
         raise InputError(f"{file.name} is damaged, or was not written by dnk.save.") from error
     version = dataset.attrs.pop("dynnetkit_format", None)
     if version is None:
@@ -88,7 +100,7 @@ def load(path: PathLike) -> xr.Dataset | xr.DataArray:
     if version > FORMAT_VERSION:
         raise InputError(f"{file.name} was saved by a newer dynnetkit. Upgrade to open it.")
 
-    array_name = dataset.attrs.pop("dynnetkit_array_name")
+    array_name = dataset.attrs.pop("dynnetkit_array_name", "")
     names = {name: unquote(str(name)) for name in (*dataset.variables, *dataset.dims)}
     dataset = dataset.rename({old: new for old, new in names.items() if old != new})
     if not array_name:
@@ -96,6 +108,58 @@ def load(path: PathLike) -> xr.Dataset | xr.DataArray:
     array = dataset[_ARRAY]
     array.name = json.loads(array_name)
     return array
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    """The file's last bytes, which NetCDF readers ignore.
+
+    HDF5 would read damaged numbers as other numbers, and can take gigabytes over a damaged length.
+    """
+    return _CHECKSUM_MARK + zlib.crc32(content).to_bytes(4)
+
+
+def _check_whole(file: Path) -> None:
+    """Files of earlier releases have no checksum."""
+    with file.open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as content:
+        end = content[-len(_checksum(b"")) :]
+        if end.startswith(_CHECKSUM_MARK) and end != _checksum(memoryview(content)[: -len(end)]):
+            raise ValueError("The checksum differs.")
+
+
+def _plain(dataset: xr.Dataset) -> xr.Dataset:
+    """With pandas' own types, such as category and Int64, as text or numbers and a note."""
+    for name, variable in dataset.variables.items():
+        if isinstance(variable.dtype, np.dtype) or variable.ndim != 1:
+            continue
+        column, note = pd.Series(variable.data), {"type": str(variable.dtype)}
+        if isinstance(kind := column.dtype, pd.CategoricalDtype):
+            note = {"categories": kind.categories.tolist(), "ordered": kind.ordered}  # type: ignore[dict-item]
+        if pd.api.types.is_numeric_dtype(kind):
+            values = column.to_numpy(float, na_value=np.nan) if column.hasnans else column.tolist()
+        else:
+            values = column.astype(object).fillna("").to_numpy(str)
+        attributes = variable.attrs | {_PANDAS_TYPE: json.dumps(note)}
+        dataset = _replaced(dataset, name, (variable.dims, np.asarray(values), attributes))
+    return dataset
+
+
+def _typed(dataset: xr.Dataset) -> xr.Dataset:
+    """The reverse of ``_plain``."""
+    for name, variable in dataset.variables.items():
+        if (text := variable.attrs.pop(_PANDAS_TYPE, None)) is None:
+            continue
+        note, column = json.loads(text), pd.Series(variable.values)
+        if "categories" in note:
+            codes = pd.Index(note["categories"], dtype=object).astype(str).get_indexer(column)
+            values = pd.Categorical.from_codes(codes, **note)
+        else:
+            values = column.mask(column == "").astype(note["type"]).array
+        dataset = _replaced(dataset, name, (variable.dims, values, variable.attrs))
+    return dataset
+
+
+def _replaced(dataset: xr.Dataset, name: object, variable: tuple) -> xr.Dataset:
+    return (dataset.assign_coords if name in dataset.coords else dataset.assign)({name: variable})
 
 
 def check_self_contained(file: Path, name: str) -> None:

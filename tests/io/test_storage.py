@@ -15,12 +15,11 @@ def test_data_and_results_come_back_identical(planted, tmp_path):
 
 
 def test_an_interrupted_save_leaves_the_earlier_file_whole(planted, tmp_path, monkeypatch):
-    def interrupted(self, path, **_):
-        path.write_bytes(b"half a file")
+    def interrupted(_):
         raise KeyboardInterrupt
 
     dnk.save(planted, tmp_path / "saved.nc")
-    monkeypatch.setattr(xr.Dataset, "to_netcdf", interrupted)
+    monkeypatch.setattr("os.fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         dnk.save(planted * 2, tmp_path / "saved.nc")
     xr.testing.assert_identical(dnk.load(tmp_path / "saved.nc"), planted)
