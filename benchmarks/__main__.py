@@ -20,6 +20,7 @@ whole_transcriptome.py 20000 --exact
 whole_transcriptome.py 50000
 reading.py
 study_design.py
+cells.py
 tipping.py
 tipping_calibration.py
 tipping_power.py

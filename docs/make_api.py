@@ -7,7 +7,7 @@ from types import ModuleType
 import dynnetkit as dnk
 
 PAGE = Path(__file__).with_name("api.md")
-PACKAGES = ("preprocess", "datasets", "simulate", "coexpression", "tipping", "dynamic")
+PACKAGES = ("preprocess", "datasets", "simulate", "cells", "coexpression", "tipping", "dynamic")
 PACKAGES += ("subnetworks", "plot", "explore", "export")
 INTRODUCTION = """# API reference
 

@@ -1,3 +1,4 @@
+from . import cells as cells
 from . import coexpression as coexpression
 from . import datasets as datasets
 from . import dynamic as dynamic

@@ -6,9 +6,9 @@ import xarray as xr
 from dynnetkit.core.comparison import Comparison
 from dynnetkit.core.design.facts import design, scale_of, with_scale
 from dynnetkit.core.normalize import (
-    FEWEST_READS,
     check_counts,
     check_depth_is_known,
+    fewest_reads,
     median_of_ratios,
     on_log_scale,
     well_measured,
@@ -27,7 +27,7 @@ def moderated_tests(expr: xr.DataArray, comparison: Comparison) -> tuple[Tests, 
     check_depth_is_known(expr)
     check_counts(expr)
     factors = median_of_ratios(expr)
-    kept, step = well_measured(expr.values / factors, FEWEST_READS)
+    kept, step = well_measured(expr.values / factors, fewest_reads(expr))
     data = with_scale(expr.isel(gene=kept), "counts", design(expr).origin["scale"])
     # The counts of a unit's samples are not added: each sample keeps an equal say.
     logs = comparison.unit_values(np.log2((data.values + 0.5) / factors))

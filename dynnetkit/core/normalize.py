@@ -36,7 +36,7 @@ def on_log_scale(data: xr.DataArray, *, keep_genes: bool = False) -> xr.DataArra
         return data
     if facts.scale == "counts":
         check_depth_is_known(data)
-        logs = counts_as_logs(data, 0 if keep_genes else FEWEST_READS)
+        logs = counts_as_logs(data, 0 if keep_genes else fewest_reads(data))
         guess = "The values look like read counts, so log₂ counts per million were analysed."
     else:
         logs = _linear_as_logs(data, keep_genes)
@@ -45,6 +45,11 @@ def on_log_scale(data: xr.DataArray, *, keep_genes: bool = False) -> xr.DataArra
     origin = facts.origin["scale"]
     logs = with_scale(logs, facts.scale, origin)
     return logs.assign_attrs(normalized="" if origin == STATED else guess)
+
+
+def fewest_reads(counts: xr.DataArray) -> float:
+    """The reads that make a gene well measured. Metacells are shallow, and ask for fewer."""
+    return float(counts.attrs.get("fewest_reads", FEWEST_READS))
 
 
 def as_logs(data: xr.DataArray) -> xr.DataArray:

@@ -15,10 +15,11 @@ from dynnetkit.core.design.facts import Role, set_design, with_guess
 from dynnetkit.core.design.roles import groups_in, is_subject_name, subjects_in
 from dynnetkit.core.errors import InputError, check_choice, some
 from dynnetkit.core.results import recorded
+from dynnetkit.io.formats.cell_ranger import matrix_file, read_folder, read_hdf5
 from dynnetkit.io.formats.cls import read_cls
 from dynnetkit.io.formats.gct import read_gct
 from dynnetkit.io.formats.geo import read_series_matrix
-from dynnetkit.io.formats.h5ad import anndata_contents, read_h5ad
+from dynnetkit.io.formats.h5ad import anndata_contents
 from dynnetkit.io.formats.r_data import is_r_data, read_r_data
 from dynnetkit.io.labelling import annotated, labelled
 from dynnetkit.io.safe_writing import PathLike
@@ -202,11 +203,13 @@ def _listed(names: Collection[str]) -> list[str]:
 
 
 def _contents(path: PathLike, numerals: Numerals, name: str | None) -> Contents:
+    if matrix := matrix_file(path):
+        return anndata_contents(read_folder(matrix), Path(path).name, name)
     with opened(path, name) as source:
         if is_r_data(source):
             return read_r_data(source, name)
         if source.start().startswith(b"\x89HDF"):
-            return read_h5ad(source, name)
+            return anndata_contents(read_hdf5(source), source.name, name)
         source = as_text(source, name)
         first = next(source.lines())[1].lstrip('" ')
         if first.startswith(("#1.2", "#1.3")):

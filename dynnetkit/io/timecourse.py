@@ -12,6 +12,7 @@ from dynnetkit.core.annotation import merge_equal
 from dynnetkit.core.data import annotations, check_expression, find_trait, labels, trait_names
 from dynnetkit.core.design.facts import STATED, Design, Role, set_design, with_guess
 from dynnetkit.core.design.facts import design as design_of
+from dynnetkit.core.design.roles import run_side_by_side
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.results import recorded
@@ -188,11 +189,7 @@ def _role(expr: xr.DataArray, facts: Design, role: str, times: np.ndarray) -> st
     later = table[table["time"] > table["time"].min()]
     if (later["value"] == "").any():
         return None  # arrays would be lost
-    # Arms run side by side. A "condition" may only restate the time, as "control" and "6 h" do.
-    side_by_side = (table.groupby("time")["value"].nunique() > 1).mean()
-    is_followed = later.groupby("value")["time"].nunique().median() > 1
-    fits = side_by_side >= 0.5 and (is_followed or later["time"].nunique() == 1)
-    return name if role == "subject" or fits else None
+    return name if role == "subject" or run_side_by_side(times, expr[name].values) else None
 
 
 def _time_labels(expr: xr.DataArray, time: str) -> tuple[str, np.ndarray]:

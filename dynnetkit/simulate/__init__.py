@@ -1,5 +1,6 @@
 """Seeded data with planted truth, for examples, tests and teaching."""
 
+from dynnetkit.simulate._cells import cells
 from dynnetkit.simulate._coexpression import coexpression, coexpression_pair, module_gene_sets
 from dynnetkit.simulate._dynamic import branching_response, gene_circuit, raf, rewiring
 from dynnetkit.simulate._subnetworks import signal_cascade, subnetworks
@@ -7,6 +8,7 @@ from dynnetkit.simulate._tipping import eight_node, five_node, tipping_course
 
 __all__ = [
     "branching_response",
+    "cells",
     "coexpression",
     "coexpression_pair",
     "eight_node",

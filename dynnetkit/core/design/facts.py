@@ -178,7 +178,7 @@ def with_scale(data: Data, scale: str, origin: str) -> Data:
     return data
 
 
-def with_guess(data: xr.DataArray, role: str, column: str | None, origin: str) -> xr.DataArray:
+def with_guess(data: Data, role: str, column: str | None, origin: str) -> Data:
     """``data`` with a role that a reader settled."""
     return _noting(data, **{role: {"value": column, "origin": origin}})
 

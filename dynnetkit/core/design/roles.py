@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from dynnetkit.core.data import MOST_LEVELS, labels, levels_of
 
@@ -115,6 +116,15 @@ def guess_group(columns: Columns) -> str | None:
     ]
     plain = [name for name in controlled if any(map(_is_control_name, levels[name]))]
     return (plain or controlled)[0] if len(plain or controlled) == 1 else None
+
+
+def run_side_by_side(times: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether groups are arms. A "condition" may only restate the time: "control", "6 h"."""
+    table = pd.DataFrame({"time": times, "group": labels(groups)}).dropna()
+    later = table[table["time"] > table["time"].min()]
+    is_followed = later.groupby("group")["time"].nunique().median() > 1
+    shared = (table.groupby("time")["group"].nunique() > 1).mean()
+    return bool(shared >= 0.5 and (is_followed or later["time"].nunique() == 1))
 
 
 def subjects_in(ids: Sequence[str]) -> np.ndarray | None:

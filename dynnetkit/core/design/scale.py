@@ -11,7 +11,7 @@ _VALUES_READ = 200_000
 _LARGEST_MEDIAN_COUNT = 1e5  # whole numbers above this are intensities, such as LFQ
 
 
-def judge_scale(values: np.ndarray) -> str:
+def judge_scale(values: np.ndarray, *, of_cells: bool = False) -> str:
     """Whether the values, with genes along the first axis, are "counts", "linear" or "log".
 
     Counts and linear values have a long tail upwards and none downwards. Counts are not negative,
@@ -26,7 +26,7 @@ def judge_scale(values: np.ndarray) -> str:
     low, has_negatives = np.quantile(known, 0.1), known.min() < 0
     is_skewed = top > 3 * middle and top > -10 * low
     is_whole = np.mean(positive == np.floor(positive)) > 0.3 and not has_negatives
-    is_shallow = is_skewed and top >= 5 and len(positive) >= 500  # as in single cells
+    is_shallow = of_cells or (is_skewed and top >= 5 and len(positive) >= 500)
     if is_whole and middle < _LARGEST_MEDIAN_COUNT and (top >= 100 or is_shallow):
         return "counts"
     # Small values, such as ratios, are linear only if their tail is longer than that of any logs.

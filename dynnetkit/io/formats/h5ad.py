@@ -1,5 +1,6 @@
 """AnnData, in memory or as .h5ad: samples are its rows, and genes its columns."""
 
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
@@ -12,33 +13,50 @@ from dynnetkit.io.source import Source
 from dynnetkit.io.tables.table import Contents, frame_table
 
 
-def read_h5ad(source: Source, layer: str | None) -> Contents:
-    """``X``, or the named ``layer``, with ``obs`` and ``var`` as annotations."""
+def anndata_module(purpose: str) -> ModuleType:
+    """The optional package anndata, or an error that says how to install it."""
     try:
         import anndata
     except ImportError as error:
-        raise InputError(
-            f'Reading {source.name} needs: pip install "dynnetkit[anndata]"'
-        ) from error
+        raise InputError(f'{purpose} needs: pip install "dynnetkit[anndata]"') from error
+    return anndata
+
+
+def read_anndata(source: Source) -> Any:
+    """The ``AnnData`` in an .h5ad file. A sparse matrix stays sparse."""
+    anndata = anndata_module(f"Reading {source.name}")
     try:
         check_self_contained(source.file, source.name)
-        data = anndata.read_h5ad(source.file)
+        return anndata.read_h5ad(source.file)
     except InputError:
         raise
     except Exception as error:  # h5py and anndata raise a dozen kinds
         raise InputError(f"{source.name} is damaged, or is not an AnnData file.") from error
-    return anndata_contents(data, source.name, layer)
+
+
+def matrices(data: Any) -> dict[str, tuple[Any, pd.DataFrame]]:
+    """Each matrix of an ``AnnData`` by name, with the table of its genes."""
+    found = {} if data.X is None else {"X": (data.X, data.var)}
+    if data.raw is not None:
+        found["raw"] = data.raw.X, data.raw.var
+    return found | {name: (layer, data.var) for name, layer in data.layers.items() if name}
+
+
+def with_symbol_column(genes: pd.DataFrame) -> pd.DataFrame:
+    """The genes' table, with the symbols of CELLxGENE, scanpy or 10x as ``symbol``."""
+    named = [name for name in ("symbol", "feature_name", "gene_symbols") if name in genes]
+    return genes.rename(columns={named[0]: "symbol"}) if named else genes
 
 
 def anndata_contents(data: Any, name: str, layer: str | None = None) -> Contents:
-    """The same for an ``AnnData`` object."""
-    matrix = data.X if layer is None else data.layers.get(layer)
-    if matrix is None:
-        layers = some(data.layers) or "none"
-        raise InputError(f"{name} has no {layer or 'X'}. Its layers, for name=, are: {layers}.")
-    require_memory(32 * data.n_obs * data.n_vars, name, "Sum its cells into samples first.")
+    """``X``, ``raw`` or a layer as a dense table, with ``obs`` and ``var`` as annotations."""
+    if (layer or "X") not in (known := matrices(data)):
+        raise InputError(f"{name} has no {layer or 'X'}. Choose with name= from: {some(known)}.")
+    matrix, genes = known[layer or "X"]
+    way_out = "Sum its cells first, with dnk.cells.pseudobulk or dnk.cells.metacells."
+    require_memory(32 * data.n_obs * len(genes), name, way_out)
     values = matrix.toarray() if sparse.issparse(matrix) else matrix[:]
-    notes = data.var.rename_axis("gene")
+    notes = with_symbol_column(genes).rename_axis("gene")
     frame = pd.concat([notes, pd.DataFrame(values.T, notes.index, data.obs_names)], axis=1)
     annotations = [*range(1, notes.shape[1] + 1)]
     return Contents(frame_table(frame, name), "rows", annotations, [frame_table(data.obs, name)])
