@@ -28,7 +28,9 @@ _ROWS: dict[str, Dims] = {
     "tipping.landscape": ("time",),
 }
 # A variable with one more dim than the rows becomes a column for each step along that dim.
-_SPREAD = ("kme", "log_fold_change", "position", "vote", "connectivity", "chosen")
+_SPREAD = {"kme", "log_fold_change", "position", "vote", "connectivity", "chosen"}
+_SPREAD |= {"difference", "t", "contrast_fdr"}
+_NAMES = ("module_color", "other_color", "stage", "set_name", "set_size")
 _PLUMBING = ("tree_position", "unmerged_label")
 _NOT_SORTED = ("time", "power", "threshold", "sample")  # their own order means something
 
@@ -63,11 +65,16 @@ def table(result: xr.Dataset) -> pd.DataFrame:
     if not isinstance(result, xr.Dataset) or not result.data_vars:
         raise InputError(f"table takes the result of an analysis, not a {type(result).__name__}.")
     dims = _row_dims(result)
-    if "other_gene" in dims:
+    if dims == ("gene", "other_gene"):
         return _matrix(result, dims)
     frame = _rows(result, dims)
-    if dims == ("subnetwork",) and "member_of" in result:
+    if dims == ("subnetwork",) and "member" in result.dims:
         frame["genes"] = _members(result)
+    if dims == ("module", "gene_set") and "term_genes" in result and result["term_genes"].ndim:
+        terms = zip(result["term_module"].values, result["term_set"].values, strict=True)
+        hits = dict(zip(terms, result["term_genes"].values.tolist(), strict=True))
+        rows = zip(frame["module"], frame["gene_set"], strict=True)
+        frame["hit_genes"] = [hits.get(row, "") for row in rows]
     return _in_order(_with_symbols(frame, result), dims).reset_index(drop=True)
 
 
@@ -105,7 +112,7 @@ def _rows(result: xr.Dataset, dims: Dims) -> pd.DataFrame:
     def column(variable: xr.Variable) -> np.ndarray:
         return variable.set_dims(sizes).values.ravel()[kept]
 
-    names = [name for name in ("module_color", "other_color", "stage") if name in result.coords]
+    names = [name for name in _NAMES if name in result.variables and result[name].ndim]
     columns = {
         name: column(result.variables[name])
         for name in [*(dim for dim in dims if dim in result.coords), *names]
@@ -135,7 +142,8 @@ def _edges_worth_listing(result: xr.Dataset) -> np.ndarray:
     listed = score > 0
     if "edge_supported" in result:
         listed = listed | result["edge_supported"]
-    if not result.coords.get("directed", True):  # each edge once
+    if not result.coords.get("directed", True) and {"regulator", "target"} <= set(score.dims):
+        # Each edge once.
         rank = {dim: xr.Variable(dim, np.arange(score.sizes[dim])) for dim in score.dims}
         listed = listed & (rank["regulator"] < rank["target"])
     return np.flatnonzero(listed.transpose(*score.dims).values)

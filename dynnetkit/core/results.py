@@ -14,6 +14,7 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.design.facts import settled
+from dynnetkit.core.display import as_result
 from dynnetkit.core.errors import Caution, InputError
 
 Labelled = xr.Dataset | xr.DataArray
@@ -45,15 +46,20 @@ def finish(
         **{name: data.attrs[name] for name in _INHERITED if name in data.attrs},
         "design": settled(data),
         "method": method,
-        "parameters": json.dumps(dict(parameters), default=lambda item: np.asarray(item).tolist()),
+        "parameters": _json(dict(parameters)),
         "finding": finding,
-        "cautions": json.dumps(cautions),
+        "cautions": _json(cautions),
         "dynnetkit_version": _VERSION,
         **({} if seed is None else {"seed": seed}),
     }
     for caution in cautions:
         warn(caution)
-    return result
+    return as_result(result)
+
+
+def _json(value: object) -> str:
+    """JSON that a person can read too: log₂ stays log₂."""
+    return json.dumps(value, ensure_ascii=False, default=lambda item: np.asarray(item).tolist())
 
 
 def parameters(result: Labelled) -> dict[str, Any]:
@@ -162,9 +168,9 @@ def recorded(data: xr.DataArray, *done: str, cautions: Iterable[str] = ()) -> xr
     """``data`` with the steps ``done`` and the ``cautions``, which are raised, added to it."""
     notes = {}
     if done:
-        notes["preprocessing"] = json.dumps([*steps(data), *done])
+        notes["preprocessing"] = _json([*steps(data), *done])
     if cautions := list(dict.fromkeys(cautions)):
-        notes["cautions"] = json.dumps([*json.loads(data.attrs.get("cautions", "[]")), *cautions])
+        notes["cautions"] = _json([*json.loads(data.attrs.get("cautions", "[]")), *cautions])
     for caution in cautions:
         warn(caution)
     return data.assign_attrs(notes)

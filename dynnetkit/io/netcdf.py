@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from dynnetkit.core.display import as_result
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.memory import require_memory
 from dynnetkit.io.safe_writing import PathLike, replacing
@@ -104,7 +105,7 @@ def load(path: PathLike) -> xr.Dataset | xr.DataArray:
     names = {name: unquote(str(name)) for name in (*dataset.variables, *dataset.dims)}
     dataset = dataset.rename({old: new for old, new in names.items() if old != new})
     if not array_name:
-        return dataset
+        return as_result(dataset) if "method" in dataset.attrs else dataset
     array = dataset[_ARRAY]
     array.name = json.loads(array_name)
     return array
