@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,10 +20,11 @@ from dynnetkit.dynamic._shared.candidates import (
     screened,
     screening_cautions,
 )
-from dynnetkit.dynamic._shared.edges import EDGE, network_result
+from dynnetkit.dynamic._shared.edges import EDGE
+from dynnetkit.dynamic._shared.result import network_result
+from dynnetkit.dynamic._shared.support import supported_edges
 from dynnetkit.dynamic._shared.transitions import FEWEST_TRANSITIONS, Transitions, transitions_of
 
-FDR = 0.1
 # Penalties around the chosen one, so that edges too weak or too strong for it are still ranked.
 _LADDER = 2.0 ** np.array([1.5, 1.0, 0.5, 0.0, -0.5, -1.0, -1.5])
 _MOST_SWEEPS = 20_000
@@ -102,8 +103,7 @@ def autoregression(
 
         - ``edge_score``: the share of resamples and nearby penalties that select the edge. This is
           not a probability.
-        - ``edge_fdr``: an estimate from the same analysis with each target shifted in time against
-          its regulators. On real data it can be far too small.
+        - ``edge_supported``: whether the edge is more than a candidate. See ``dbn``.
         - ``effect``, ``edge_sign``: the coefficient in z-scores, summed over lags, and its sign.
         - ``converged(target)``: whether the solver converged.
 
@@ -168,8 +168,8 @@ def ode(
     Returns
     -------
     xarray.Dataset
-        As in ``autoregression``: ``edge_score``, ``edge_fdr``, ``edge_sign``, ``converged`` and
-        ``effect``, which is β. Also each target's ``decay_time``.
+        As in ``autoregression``: ``edge_score``, ``edge_supported``, ``edge_sign``, ``converged``
+        and ``effect``, which is β. Also each target's ``decay_time``.
 
     References
     ----------
@@ -246,18 +246,9 @@ def _fit(
     )
     blocks = [(np.arange(genes)[span], log_odds[:, span]) for span in spans(genes, 5)]
     parts = zip(*run_blocks(fit, blocks, "Regressing each gene", fitting.executor), strict=True)
-    (score, null, effect, sign), decay_time, converged = (np.concatenate(p, -1) for p in parts)
+    (score, effect, sign), decay_time, converged = (np.concatenate(p, -1) for p in parts)
 
-    fdr = empirical_fdr(score.ravel(), null.ravel()).reshape(score.shape)
-    names, passing = gene_names(design.course), int((fdr <= FDR).sum())
-    row, target = np.unravel_index(score.argmax(), score.shape)
-    finding = "No edge is selected in half of the resamples."
-    if score.max() >= 0.5:
-        finding = (
-            f"{count(int((score >= 0.5).sum()), 'edge')} selected in half the resamples or more, "
-            f"led by {names[design.regulators[row]]} → {names[target]}; {passing:,} pass an FDR "
-            f"of {FDR}."
-        )
+    names = gene_names(design.course)
     if not converged.all():
         cautions.append(f"The solver did not converge for {some(names[~converged])}.")
     return network_result(
@@ -265,6 +256,9 @@ def _fit(
         f"dynamic.{name}",
         score,
         sign,
+        supported_edges(
+            design, score, lags=options.get("lags", 1), log_odds=log_odds, executor=fitting.executor
+        ),
         parameters={
             **options,
             "penalty": penalty,
@@ -273,12 +267,10 @@ def _fit(
             "resamples": resamples,
         },
         variables={
-            "edge_fdr": (EDGE, fdr),
             "effect": (EDGE, effect),
             "converged": ("target", converged),
             **({"decay_time": ("target", decay_time)} if "decay_time" in options else {}),
         },
-        finding=finding,
         cautions=cautions + screening_cautions(design),
         seed=seed,
     )
@@ -293,41 +285,27 @@ def _fit_targets(
     seed: int,
     block: tuple[np.ndarray, np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Scores, null scores, effects and signs by (regulator, target); decay times; convergence."""
+    """Scores, effects and signs by (regulator, target); decay times; convergence."""
     targets, log_odds = block
-    score, null, effect, sign = tables = np.zeros((4, len(design.regulators), len(targets)))
+    score, effect, sign = tables = np.zeros((3, len(design.regulators), len(targets)))
     decay_time, converged = np.full(len(targets), np.nan), np.ones(len(targets), bool)
-    rolled = np.roll(design.before, _null_shift(design), axis=0)
     for k, target in enumerate(targets):
-        shifted = replace(design, before=rolled.copy())
-        shifted.before[:, target] = design.before[:, target]
-        for version, scores in ((design, score), (shifted, null)):
-            rows = screened(version, target, log_odds[:, k])
-            if len(rows) == 0:
-                continue
-            x, y, tau = model(version, target, design.regulators[rows])
-            if len(y) < FEWEST_TRANSITIONS:
-                continue
-            hurdles = np.sqrt(np.maximum(penalty**2 - 2 * log_odds[rows, k], penalty**2 / 9))
-            hurdles = np.tile(hurdles, x.shape[1] // len(rows))
-            # All targets share their resamples, so that the order of genes does not matter.
-            found = select(x, y, hurdles, l1_ratio, resamples, np.random.default_rng(seed))
-            scores[rows, k] = found.frequency.reshape(-1, len(rows)).max(axis=0)
-            converged[k] &= found.converged
-            if version is design:
-                effect[rows, k] = found.coefficient.reshape(-1, len(rows)).sum(axis=0)
-                alone = (y @ x * found.frequency).reshape(-1, len(rows)).sum(axis=0)
-                sign[rows, k], decay_time[k] = (
-                    np.where(effect[rows, k], effect[rows, k], alone),
-                    tau,
-                )
+        rows = screened(design, target, log_odds[:, k])
+        if len(rows) == 0:
+            continue
+        x, y, tau = model(design, target, design.regulators[rows])
+        if len(y) < FEWEST_TRANSITIONS:
+            continue
+        hurdles = np.sqrt(np.maximum(penalty**2 - 2 * log_odds[rows, k], penalty**2 / 9))
+        hurdles = np.tile(hurdles, x.shape[1] // len(rows))
+        # All targets share their resamples, so that the order of genes does not matter.
+        found = select(x, y, hurdles, l1_ratio, resamples, np.random.default_rng(seed))
+        score[rows, k] = found.frequency.reshape(-1, len(rows)).max(axis=0)
+        effect[rows, k] = found.coefficient.reshape(-1, len(rows)).sum(axis=0)
+        alone = (y @ x * found.frequency).reshape(-1, len(rows)).sum(axis=0)
+        sign[rows, k] = np.where(effect[rows, k], effect[rows, k], alone)
+        decay_time[k], converged[k] = tau, found.converged
     return tables, decay_time, converged
-
-
-def _null_shift(design: Transitions) -> int:
-    """Half a series beyond the middle, so that replicates with one trend do not line up again."""
-    series = len(np.unique(design.sample))
-    return int(len(design.sample) / series * (series // 2 + 0.5))
 
 
 class Selection(NamedTuple):
@@ -402,10 +380,3 @@ def select(
     coefficient, stable = np.zeros(x.shape[1]), frequency >= 0.5
     coefficient[stable] = np.linalg.lstsq(x[:, stable], y, rcond=1e-6)[0]
     return Selection(np.minimum(frequency, 1), coefficient, sweeps < _MOST_SWEEPS)
-
-
-def empirical_fdr(scores: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """The lowest ratio of (1 + null scores) to real scores above any cut that keeps a score."""
-    cuts, place = np.unique(scores, return_inverse=True)
-    real, false = (len(s) - np.searchsorted(np.sort(s), cuts) for s in (scores, null))
-    return np.minimum.accumulate(np.minimum((1 + false) / real, 1))[place]

@@ -28,6 +28,7 @@ from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.work import check_cancelled, run_blocks
 from dynnetkit.dynamic._shared import cross_validation, slow_genes, snapshots
+from dynnetkit.dynamic._shared.edges import LIKELY
 from dynnetkit.dynamic._shared.transitions import Transitions
 
 COUPLINGS = ("fused", "group")
@@ -79,7 +80,7 @@ def multitask(
         ``context``: read one with ``.sel(context=...)``.
 
         - ``coefficient``: the partial correlations.
-        - ``edge_score_at``, ``edge_score``, ``edge_sign``: as in ``tesla``.
+        - ``edge_score_at``, ``edge_score``, ``edge_sign``, ``edge_supported``: as in ``tesla``.
         - ``objective``, ``converged``: how well the problem was solved.
 
     References
@@ -137,16 +138,10 @@ def multitask(
     precision, converged = solve(problem, _TOLERANCE)
     partial_r = _partial_correlations(precision, design.usable)
 
-    def refit(surrogate: np.ndarray) -> np.ndarray:
-        parts = [surrogate[np.ix_(member == k, genes)] for k in range(len(names))]
-        again = _problem([_standardised(part) for part in parts], sparsity, sharing, fused)
-        return _partial_correlations(solve(again, _ROUGHLY)[0], design.usable)
-
     result = snapshots.snapshot_result(
         design,
         "dynamic.multitask",
         partial_r if of_time is None else partial_r[of_time],
-        drift.on_surrogates(refit),
         parameters={
             "context": context,
             "coupling": coupling,
@@ -157,11 +152,14 @@ def multitask(
         cautions=[] if converged else ["The solver did not converge. Try a larger sparsity."],
         tuning=cross_validation.account(given, (sparsity, sharing), grid),
         over="context" if of_time is None else "time",
+        member=member,
     )
     if of_time is not None:
         return result.assign_coords(context=("time", names[of_time]))
     signs = np.sign(result["coefficient"]).astype(np.int8)
-    each = result.assign(edge_score=result["edge_score_at"], edge_sign=signs)
+    scores = result["edge_score_at"]
+    is_supported = (scores >= LIKELY) & result["edge_supported"]
+    each = result.assign(edge_score=scores, edge_supported=is_supported, edge_sign=signs)
     return each.drop_vars("edge_score_at").assign_coords(context=names)
 
 

@@ -6,8 +6,8 @@ import pytest
 import xarray as xr
 
 import dynnetkit as dnk
-from dynnetkit.dynamic._dbn import weigh_sets
 from dynnetkit.dynamic._shared.candidates import KEPT, screened, screening_cautions
+from dynnetkit.dynamic._shared.parent_sets import weigh_sets
 from dynnetkit.dynamic._shared.transitions import transitions_of
 from dynnetkit.simulate._dynamic import labelled_course
 

@@ -155,24 +155,20 @@ def test_a_shared_trend_is_no_finding_but_a_slow_genes_regulator_is():
     steps = np.random.default_rng(0).normal(size=(8, 1, 61))
     walks = labelled_course(steps.cumsum(axis=2), list("ABCDEFGH"), "Random walks")
     result = nhdbn(walks, changepoint_prior=0, tolerance=0.03)
-    strong = result.edge_score >= 0.9
-    explained = (strong & (result.own_lag_score < 0.9)).sum().item()
-    assert explained > 0.9 * strong.sum() > 5
-    assert f"{explained} more edges are only candidates" in result.finding
+    assert (result.edge_score >= 0.9).sum() > 5 and not result.edge_supported.any()
+    assert "unconfirmed candidates, led by" in result.finding
 
     walks[1, :, 1:] = 2 * walks.values[0, :, :-1] + steps[1, :, 1:]
     result = nhdbn(walks[:2], changepoint_prior=0)
-    assert result.own_lag_score.sel(regulator="A", target="B") > 0.9
-    assert "1 edge with probability ≥ 0.9, led by A → B" in result.finding
+    assert result.edge_supported.values.tolist() == [[False, True], [False, False]]
+    assert "1 supported edge: A → B" in result.finding
 
 
 def test_a_mode_that_is_hard_to_find_is_found_with_any_seed(data):
     prepared = analysis.prepare(dnk.datasets.tcell(), analysis.Options())
-    rugged = np.arange(58) == 20  # half of this gene's posterior lies in a narrow mode
-    edges = [
-        posterior.sampled(prepared.setup, 0.02, prepared.stopping, seed, None, rugged)[0].edges
-        for seed in range(3)
-    ]
+    # Half of this gene's posterior lies in a narrow mode.
+    jobs = [posterior._jobs(prepared.setup, seed)[20] for seed in range(3)]
+    edges = [posterior._sample(prepared.setup, 0.02, prepared.stopping, job).edges for job in jobs]
     assert np.ptp(edges, axis=0).max() < 0.1
 
 

@@ -74,12 +74,14 @@ def test_slow_genes_are_a_finding_only_if_they_are_linked(model):
     for shape in (12, 1, 60), (12, 8, 12):
         walks = np.random.default_rng(3).normal(size=shape).cumsum(axis=-1)
         result = model(labelled_course(walks, list("ABCDEFGHIJKL"), "Random walks"))
-        assert result.finding.startswith("No edge")
+        assert result.finding.startswith("No edge") and not result.edge_supported.any()
     assert dynamic.edge_table(result).empty  # whole series were held out
 
     course, truth = dnk.simulate.rewiring(lagged=False, times=12, series=30, epochs=2, rng=2)
     result = model(course.copy(data=lfilter([1], [1, -0.7], course.values)))
-    assert "led by" in result.finding and dynamic.score(result, truth).auroc > 0.8
+    claimed = dynamic.edge_table(result).query("supported")[["regulator", "target"]].values
+    assert len(claimed) >= 4 and all(truth.has_edge(*ends) for ends in claimed)
+    assert dynamic.score(result, truth).auroc > 0.8
 
 
 def general_minimum(loss, start, sizes, prices):

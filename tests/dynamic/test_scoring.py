@@ -5,13 +5,15 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import dynnetkit as dnk
 from dynnetkit.dynamic._shared.convergence import diagnose
-from dynnetkit.dynamic._shared.edges import network_result
+from dynnetkit.dynamic._shared.result import network_result
 from dynnetkit.dynamic._shared.transitions import transitions_of
 
 COURSE, TRUTH = dnk.simulate.raf()
 IS_TRUE = nx.to_numpy_array(TRUTH) > 0
 SCORES = np.round(0.7 * np.random.default_rng(0).random((11, 11)) + 0.3 * IS_TRUE, 1)  # with ties
-RESULT = network_result(transitions_of(COURSE), "dynamic.dbn", SCORES, SCORES, parameters={})
+RESULT = network_result(
+    transitions_of(COURSE), "dynamic.dbn", SCORES, SCORES, SCORES > 1, parameters={}
+)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core import results
-from dynnetkit.core.data import gene_names
+from dynnetkit.core.data import gene_names, labels
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.work import Seed, seed_of
@@ -24,14 +24,14 @@ from dynnetkit.dynamic._shared.candidates import (
     screening_cautions,
 )
 from dynnetkit.dynamic._shared.convergence import Stopping
-from dynnetkit.dynamic._shared.edges import EDGE, LIKELY, STRONG, network_result, strong_edges
+from dynnetkit.dynamic._shared.result import likely_changepoints, network_result
+from dynnetkit.dynamic._shared.support import stretches_of_time, supported_edges
 from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
 
 INFERENCE = ("auto", "exact", "sampler")
 LARGEST_PRIOR = 0.99
 _QUICK_SECONDS, _BEARABLE_SECONDS = 5, 3600
-_SLOW = 0.5  # the correlation with its own last value, above which a target is fitted again
-_ROUGHLY = Stopping(chains=2, tolerance=0.05, max_moves=100_000, largest_r_hat=STRICT_R_HAT)
+_TIMES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,7 @@ def nhdbn(
         values add the dim ``changepoint_prior``.
     own_lag : bool, default False
         Whether each gene's own last value is in its regression. Without it, a gene with a similar
-        slow trend can pass for a parent, so slow genes are fitted again with it. The finding counts
-        only edges that hold both ways.
+        slow trend can get a high score. ``edge_supported`` allows for the own lag either way.
     series : {"aligned", "concatenate"}, default "aligned"
         Whether the series share one clock, and so their changepoints, or run end to end.
     changepoints : list of float or str, optional
@@ -135,8 +134,7 @@ def nhdbn(
 
         - ``edge_score(regulator, target)``, ``edge_sign``: the posterior probability and sign of
           each edge.
-        - ``own_lag_score``: the probability with the own lag, roughly. NaN for a target that was
-          not checked.
+        - ``edge_supported``: whether the edge is more than a candidate. See ``dbn``.
         - ``changepoint_probability(target, time)``: that the step into this time starts a segment.
         - ``segment_probability(target, segments)``, ``mean_segments(target)``: the number of
           segments.
@@ -233,18 +231,27 @@ class ChangepointModel:
             found = posterior.reweighted(setup, tables, prior, self.seed)
         edges, variables = posterior.gathered(setup, found, self.stopping.chains)
         variables["inference"] = (), "sampler" if tables is None else "exact"
-        own_lag_score = own_lag_scores(setup, edges, prior, self.seed, executor)
-        variables["own_lag_score"] = EDGE, own_lag_score
-        changes = variables["mean_segments"][1][setup.design.usable].mean() - 1
+        design, remark = setup.design, ""
+        changes = variables["mean_segments"][1][design.usable].mean() - 1
+        if setup.is_known:
+            stretches = setup.block[design.position] == np.arange(setup.blocks)[:, None]
+            if len(starts := design.times[1:][np.diff(setup.block) > 0]):
+                remark = f"Changepoints were given at time {some(labels(starts))}."
+        else:
+            stretches = stretches_of_time(design)
+            remark = _changepoint_finding(design, variables["changepoint_probability"][1] - prior)
+        is_supported = supported_edges(
+            design, edges, stretches=stretches, log_odds=setup.log_odds, executor=executor
+        )
         return network_result(
             setup.design,
             "dynamic.nhdbn",
             edges,
             variables["coefficient"][1].sum(axis=0),
+            is_supported,
             variables=variables,
             parameters={"changepoint_prior": prior} | self.parameters,
-            finding=f"At prior {prior:g}: {changes:.2f} changepoints per gene. "
-            + _edge_finding(setup.design, edges, own_lag_score),
+            remark=f"At prior {prior:g}: {changes:.2f} changepoints per gene. {remark}",
             cautions=[*self.cautions, *self._disagreement(prior, variables)],
             seed=self.seed,
         )
@@ -327,35 +334,15 @@ def _known_blocks(design: Transitions, changepoints: Iterable[float] | str) -> n
     return np.cumsum(is_start)
 
 
-def own_lag_scores(
-    setup: Setup, edges: np.ndarray, prior: float, seed: int, executor: Executor | None
-) -> np.ndarray:
-    """Edge probabilities with the target's own last value in the model; NaN where not checked.
-
-    Without that value, any gene with a similar slow trend can pass for a regulator. So slow targets
-    that have a likely edge are fitted once more with it.
-    """
-    design, scores = setup.design, np.full(edges.shape, np.nan)
-    # For z-scores, the mean squared step is 2 (1 − r).
-    persistence = 1 - ((design.after - design.before) ** 2).mean(axis=0) / 2
-    is_doubtful = (persistence > _SLOW) & (edges >= LIKELY).any(axis=0) & (not setup.own_lag)
-    lagged = replace(setup, own_lag=True)
-    for each in posterior.sampled(lagged, prior, _ROUGHLY, seed, executor, is_doubtful):
-        scores[:, each.target] = 0
-        scores[each.candidates, each.target] = each.edges
-    return scores
-
-
-def _edge_finding(design: Transitions, edges: np.ndarray, own_lag_score: np.ndarray) -> str:
-    """``strong_edges``, with those that the own lag explains away set apart."""
-    is_trend = (edges >= STRONG) & (own_lag_score < STRONG)
-    if not is_trend.any():
-        return strong_edges(design, edges)
-    rest = np.where(is_trend, 0, edges)
-    doubtful = int(is_trend.sum())
-    if (rest >= STRONG).any():
-        start, more = strong_edges(design, rest), count(doubtful, "more edge")
-    else:
-        start, more = "No edge is established.", count(doubtful, "edge")
-    verb = "is only a candidate" if doubtful == 1 else "are only candidates"
-    return f"{start} {more} {verb}: the genes may just rise and fall together."
+def _changepoint_finding(design: Transitions, excess: np.ndarray) -> str:
+    """Name the times at which most genes change, from ``excess(target, time)`` over the prior."""
+    genes_at: dict[int, list[str]] = {}
+    for name, own in zip(gene_names(design.course), excess, strict=True):
+        for place in likely_changepoints(own):
+            genes_at.setdefault(place, []).append(name)
+    if not genes_at:
+        return "No time stands out as a changepoint."
+    busiest = sorted(genes_at, key=lambda place: -len(genes_at[place]))[:_TIMES_NAMED]
+    named = [f"{design.times[place]:g} ({some(genes_at[place], 2)})" for place in sorted(busiest)]
+    most = "most often " if len(genes_at) > len(busiest) else ""
+    return f"Changepoints are {most}at time {', '.join(named)}."

@@ -73,10 +73,9 @@ def sampled(
     stopping: Stopping,
     seed: int,
     executor: Executor | None,
-    is_wanted: np.ndarray | None = None,
 ) -> list[Posterior]:
-    """The sampled posteriors under ``prior``, of every usable target or of those wanted."""
-    jobs = [job for job in _jobs(setup, seed) if is_wanted is None or is_wanted[job[0]]]
+    """The sampled posteriors under ``prior``, of every usable target."""
+    jobs = _jobs(setup, seed)
     return run_blocks(partial(_sample, setup, prior, stopping), jobs, "Sampling networks", executor)
 
 

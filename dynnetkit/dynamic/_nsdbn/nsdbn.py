@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 import numpy as np
 import xarray as xr
 
+from dynnetkit.core.data import labels
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.work import Seed, seed_of
@@ -19,8 +20,10 @@ from dynnetkit.dynamic._nsdbn.chains import (
     transition_times,
 )
 from dynnetkit.dynamic._shared.convergence import Stopping
-from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME, network_result, strong_edges
+from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME
 from dynnetkit.dynamic._shared.levels import MOST_LEVELS, natural_levels
+from dynnetkit.dynamic._shared.result import likely_changepoints, network_result
+from dynnetkit.dynamic._shared.support import stretches_of_time, supported_edges
 from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
 
 _TRACE_POINTS = 256
@@ -107,6 +110,7 @@ def nsdbn(
         - ``edge_score_at(time, regulator, target)``: the probability of an edge in the step into
           each time.
         - ``edge_score``, ``edge_sign``: the probability that it is ever there, and its sign.
+        - ``edge_supported``: whether the edge is more than a candidate. See ``dbn``.
         - ``changepoint_probability(time)``: that an epoch starts.
         - ``epoch_probability(epochs)``: the posterior of the number of epochs.
         - ``r_hat``, ``effective_samples``, ``sampling_error``, ``moves``, ``converged``, ``trace``:
@@ -175,11 +179,22 @@ def nsdbn(
         cautions.append(f"The data may hold more than max_epochs={max_epochs} epochs. Raise it.")
     likeliest = count(int(by_count.argmax()) + 1, "epoch")
     how_sure = f"probability {by_count.max():.2f}" if menu == moves.UNKNOWN else "as given"
+    starts = np.bincount(time, None, len(design.times)) / draws
+    remark = f"{likeliest} ({how_sure})."
+    if places := likely_changepoints(starts):
+        remark += f" The network changes at time {some(labels(design.times[places]), 10)}."
+    elif by_count.argmax():
+        remark += " No time stands out as a changepoint."
+    stretches = stretches_of_time(design)
+    if menu == moves.KNOWN_TIMES:
+        epoch = np.searchsorted(known, design.position, side="right")
+        stretches = epoch == np.arange(most)[:, None]
     return network_result(
         design,
         "dynamic.nsdbn",
         ever,
         _direction(design, through_time),
+        supported_edges(design, ever, stretches=stretches, executor=executor),
         parameters={
             "transitions": None if transitions is None else design.times[known],
             "epochs": epochs,
@@ -198,13 +213,13 @@ def nsdbn(
         },
         variables={
             "edge_score_at": (EDGE_IN_TIME, through_time),
-            "changepoint_probability": ("time", np.bincount(time, None, len(design.times)) / draws),
+            "changepoint_probability": ("time", starts),
             "epochs": np.arange(1, len(by_count) + 1),
             "epoch_probability": ("epochs", by_count),
             **run._asdict(),
             "trace": (("chain", "draw"), trace[:, :: trace.shape[1] // _TRACE_POINTS]),
         },
-        finding=f"{likeliest} ({how_sure}). {strong_edges(design, ever)}",
+        remark=remark,
         cautions=cautions,
         seed=seed,
     )

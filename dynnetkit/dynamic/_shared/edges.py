@@ -1,12 +1,12 @@
-"""The result that every dynamic model returns, and its edges as tables and graphs.
+"""Read the result that every dynamic model returns: its edges as tables and graphs.
 
-Always there: ``edge_score(regulator, target)``, from 0 to 1, and ``edge_sign``. A model that
-changes through time adds any of ``edge_score_at``, ``coefficient``, ``coefficient_low`` and
-``coefficient_high``, each ``(time, regulator, target)``, and ``changepoint_probability``.
+Always there: ``edge_score(regulator, target)``, from 0 to 1, which ranks the edges;
+``edge_supported``, which is the claim; and ``edge_sign``. A model that changes through time adds
+any of ``edge_score_at``, ``coefficient``, ``coefficient_low`` and ``coefficient_high``, each
+``(time, regulator, target)``, and ``changepoint_probability``.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable
 
 import networkx as nx
 import numpy as np
@@ -14,71 +14,11 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.data import find_gene, gene_names
-from dynnetkit.core.errors import InputError, check_number, count
-from dynnetkit.core.results import finish
-from dynnetkit.dynamic._shared.transitions import Transitions
+from dynnetkit.core.errors import InputError, check_number
 
 EDGE = ("regulator", "target")
 EDGE_IN_TIME = ("time", *EDGE)
-LIKELY, STRONG = 0.5, 0.9
-
-
-def network_result(
-    design: Transitions,
-    method: str,
-    score: np.ndarray,
-    sign: np.ndarray,
-    *,
-    parameters: Mapping[str, Any],
-    variables: Mapping[str, Any] | None = None,
-    times: np.ndarray | None = None,
-    directed: bool = True,
-    finding: str | None = None,
-    cautions: Iterable[str] = (),
-    seed: int | None = None,
-) -> xr.Dataset:
-    """Label a network whose rows are ``design.regulators`` and whose columns are all genes.
-
-    Only the sign of ``sign`` is kept. ``variables`` are further ``(dims, values)`` by name; their
-    ``time`` is ``times``, by default the design's. The design's cautions are passed on.
-    """
-    genes = design.course["gene"].values
-    is_other = design.regulators[:, None] != np.arange(len(genes))
-    score = np.where(is_other, score, 0.0)
-    result = xr.Dataset(
-        {
-            "edge_score": (EDGE, score),
-            "edge_sign": (EDGE, (np.sign(sign) * is_other).astype(np.int8)),
-            **(variables or {}),
-        },
-        coords={"regulator": design.regulator_ids, "target": genes, "directed": directed},
-    )
-    if "time" in result.dims:
-        result.coords["time"] = design.times if times is None else times
-    if "symbol" in design.course.coords:
-        result.coords["symbol"] = "target", design.course["symbol"].values
-    return finish(
-        result,
-        method,
-        data=design.course,
-        parameters=parameters,
-        finding=finding or strong_edges(design, score),
-        cautions=[*design.cautions, *cautions],
-        seed=seed,
-    )
-
-
-def strong_edges(design: Transitions, probability: np.ndarray) -> str:
-    """A sentence on the edges that are nearly certain."""
-    strong = int((probability >= STRONG).sum())
-    if strong == 0:
-        return f"No edge reaches probability {STRONG}."
-    names = gene_names(design.course)
-    row, target = np.unravel_index(probability.argmax(), probability.shape)
-    return (
-        f"{count(strong, 'edge')} with probability ≥ {STRONG}, led by "
-        f"{names[design.regulators[row]]} → {names[target]}."
-    )
+LIKELY = 0.5
 
 
 def check_network(result: object, *, single: bool = True) -> None:
@@ -112,10 +52,18 @@ def edges_at(result: xr.Dataset, time: float | None = None) -> tuple[np.ndarray,
     return score, strength
 
 
+def supported_at(result: xr.Dataset, time: float | None = None) -> np.ndarray:
+    """Which edges are supported, and present at ``time``. None is, if the result has no verdict."""
+    score = edges_at(result, time)[0]
+    if "edge_supported" not in result:
+        return np.zeros(score.shape, bool)
+    return result["edge_supported"].values & (score >= LIKELY)
+
+
 def edge_table(
     result: xr.Dataset, *, threshold: float = 0.5, time: float | None = None
 ) -> pd.DataFrame:
-    """List a network's edges, best first.
+    """List a network's edges: the supported ones, and then the candidates, best first.
 
     Parameters
     ----------
@@ -130,8 +78,8 @@ def edge_table(
     -------
     pandas.DataFrame
         The ``regulator``, ``target``, ``score`` and ``sign`` of each edge. ``strength`` is its
-        coefficient at ``time`` if the model has one, and otherwise its sign. ``nhdbn`` adds its
-        ``own_lag_score``.
+        coefficient at ``time`` if the model has one, and otherwise its sign. ``supported`` is
+        true for an edge that the data support, and false for one that is only a candidate.
 
     Examples
     --------
@@ -139,25 +87,24 @@ def edge_table(
     >>> course, truth = dnk.simulate.gene_circuit()
     >>> result = dnk.dynamic.dbn(course)
     >>> list(dnk.dynamic.edge_table(result))
-    ['regulator', 'target', 'score', 'sign', 'strength']
+    ['regulator', 'target', 'score', 'sign', 'strength', 'supported']
     """
     check_number("threshold", threshold, 0, 1)
     score, strength = edges_at(result, time)
     rows, columns = np.nonzero((score >= threshold) & (score > 0) & pairs_of(result))
-    order = np.argsort(-score[rows, columns], kind="stable")
+    is_supported = supported_at(result, time)
+    order = np.lexsort((-score[rows, columns], ~is_supported[rows, columns]))
     rows, columns = rows[order], columns[order]
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "regulator": result["regulator"].values[rows],
             "target": result["target"].values[columns],
             "score": score[rows, columns],
             "sign": np.sign(strength[rows, columns]).astype(int),
             "strength": strength[rows, columns],
+            "supported": is_supported[rows, columns],
         }
     )
-    if "own_lag_score" in result:
-        table["own_lag_score"] = result["own_lag_score"].values[rows, columns]
-    return table
 
 
 def arrow(result: xr.Dataset) -> str:
@@ -167,10 +114,16 @@ def arrow(result: xr.Dataset) -> str:
 
 def pairs_of(result: xr.Dataset, *, directed: bool | None = None) -> np.ndarray:
     """Which cells are possible edges: no loops and, without direction, each pair only once."""
-    rows, columns = regulator_positions(result)[:, None], np.arange(result.sizes["target"])
+    regulators, genes = regulator_positions(result), result.sizes["target"]
     if result["directed"].item() if directed is None else directed:
-        return rows != columns
-    return (rows < columns) | ~np.isin(columns, rows)
+        return regulators[:, None] != np.arange(genes)
+    return each_pair_once(regulators, genes)
+
+
+def each_pair_once(regulators: np.ndarray, genes: int) -> np.ndarray:
+    """The cells that stand for undirected edges, given the regulators' positions."""
+    columns = np.arange(genes)
+    return (regulators[:, None] < columns) | ~np.isin(columns, regulators)
 
 
 def to_graph(
@@ -196,7 +149,8 @@ def to_graph(
     Returns
     -------
     networkx.Graph
-        All genes, and the edges of ``edge_table`` with its columns as attributes.
+        All genes, and the edges of ``edge_table`` with its columns as attributes. An edge's
+        ``supported`` tells it from a candidate.
 
     Examples
     --------
@@ -257,7 +211,8 @@ def edge_changes(
     -------
     pandas.DataFrame
         The ``regulator``, ``target``, ``change``, ``score_before``, ``score_after`` and ``sign`` of
-        each edge, the largest change first.
+        each edge, the largest change first. ``supported`` says whether the edge itself is more than
+        a candidate; it is no test of the change.
 
     Examples
     --------
@@ -279,6 +234,7 @@ def edge_changes(
             "score_before": before[cells],
             "score_after": after[cells],
             "sign": np.sign(np.where(is_now[cells], new[cells], old[cells])).astype(int),
+            "supported": supported_at(result)[cells],
         }
     )
     return table.iloc[np.argsort(-np.abs(after - before)[cells])].reset_index(drop=True)

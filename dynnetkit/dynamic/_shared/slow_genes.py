@@ -1,14 +1,10 @@
-"""Tell links from shared trends, for the models that use no lag.
+"""What cross-validation holds out together, in the models that use no lag.
 
-Two unrelated genes that drift slowly agree or disagree for long stretches. If genes are slow,
-two things guard against that. Cross-validation holds out whole runs of observations, since a
-single one is predicted by its neighbours whatever the network. And the model is fitted again to
-surrogate data: each gene's values, reordered by phase randomisation so that the gene is as slow as
-before but related to no other.
+If genes change slowly, one observation is predicted by its neighbours whatever the network. So
+whole runs of observations are held out.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -16,7 +12,6 @@ from dynnetkit.dynamic._shared.cross_validation import FOLDS
 from dynnetkit.dynamic._shared.transitions import Transitions
 
 _SLOW = 0.3
-_MOST_SURROGATES, _GENES_IN_ALL = 9, 300
 _MEMORIES_PER_RUN = 8  # a gene forgets its level in about 1 / (1 − persistence) steps
 
 
@@ -24,8 +19,8 @@ class Drift:
     """How slowly ``values(row, gene)`` change, and what follows from it."""
 
     def __init__(self, design: Transitions, values: np.ndarray) -> None:
-        self._design, self._values = design, values
-        self._by_sample = order = np.argsort(design.sample, kind="stable")
+        self._design = design
+        order = np.argsort(design.sample, kind="stable")
         centred = values[:, design.usable] - values[:, design.usable].mean(axis=0)
         same_time = np.diff(design.position) == 0
         follows = np.diff(design.sample[order]) == 0
@@ -46,23 +41,6 @@ class Drift:
         runs = _ranks(series * times + time // max(length, 1))
         is_usable = self._persistence > _SLOW and runs.max() + 1 >= FOLDS
         return runs if is_usable else np.arange(len(runs))
-
-    def on_surrogates(self, fit: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:
-        """Each edge's largest size in the ``fit`` of some surrogates; none for quick genes."""
-        if self._persistence <= _SLOW:
-            return []
-        # Few genes give few edges, whose number varies much from one surrogate to the next.
-        repeats = min(math.ceil(_GENES_IN_ALL / self._values.shape[1]), _MOST_SURROGATES)
-        return [np.abs(fit(self._surrogate(seed))).max(axis=0) for seed in range(repeats)]
-
-    def _surrogate(self, seed: int) -> np.ndarray:
-        values = self._values[self._by_sample]
-        spectrum = np.fft.rfft(values, axis=0)
-        phase = np.exp(2j * np.pi * np.random.default_rng(seed).random(spectrum.shape))
-        wave = np.fft.irfft(spectrum * phase, len(values), axis=0)
-        surrogate, places = np.empty_like(values), self._by_sample[wave.argsort(axis=0)]
-        np.put_along_axis(surrogate, places, np.sort(values, axis=0), axis=0)
-        return surrogate
 
 
 def _ranks(labels: np.ndarray) -> np.ndarray:

@@ -5,20 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import check_timecourse, gene_names, is_paired
+from dynnetkit.core.data import check_timecourse, is_paired
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.memory import require_memory
 from dynnetkit.core.normalize import on_log_scale
-from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME, network_result
-from dynnetkit.dynamic._shared.transitions import Transitions, transitions_of
+from dynnetkit.core.stats.scaling import z_scores
+from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME, each_pair_once
+from dynnetkit.dynamic._shared.result import network_result
+from dynnetkit.dynamic._shared.support import stretches_of_time, supported_edges
+from dynnetkit.dynamic._shared.transitions import Transitions, arms_of, transitions_of
 
 FEWEST_OBSERVATIONS = 8
 HALF_SCORE = 0.1  # the size of a coefficient that scores 0.5
-# If unlinked genes give this share of the edges, only those stronger than all of theirs count.
-# By chance, k edges are that strong at most once in 2ᵏ times.
-_MOSTLY, _FEWEST_CLEAR = 0.5, 6
 
 
 def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = None) -> Transitions:
@@ -62,7 +63,9 @@ def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = N
         before=values,
         after=values,
         measured=measured,
-        sample=sample if is_paired(course) else np.arange(len(sample)),
+        sample=pd.factorize(sample)[0] if is_paired(course) else np.arange(len(sample)),
+        arm=arms_of(course)[sample],
+        clock=course["time"].values[of_time],
         step=np.zeros(len(sample)),
         position=position,
         times=course["time"].values[used],
@@ -73,7 +76,8 @@ def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = N
 def fingerprint(columns: np.ndarray) -> np.ndarray:
     """A number for each column that looks random, but follows from its values alone."""
     weights = 1 + np.sqrt(np.arange(len(columns)))[:, None]
-    spread = np.sort(np.nan_to_num(columns), axis=0) * weights
+    # Quantile-normalised columns all hold the same values, until each row is scaled.
+    spread = np.sort(np.nan_to_num(z_scores(columns, axis=1)), axis=0) * weights
     return np.sin(1e4 * spread.sum(axis=0) / (np.abs(spread).max() or 1))
 
 
@@ -97,71 +101,57 @@ def snapshot_result(
     design: Transitions,
     method: str,
     coefficient: np.ndarray,
-    unlinked: list[np.ndarray],
     *,
     parameters: Mapping[str, Any],
     variables: Mapping[str, Any],
     cautions: Iterable[str],
     tuning: str,
     over: str = "time",
+    member: np.ndarray | None = None,
 ) -> xr.Dataset:
     """Label undirected ``coefficient(time, regulator, target)``. An edge scores its best time.
 
-    ``unlinked`` is what ``Drift.on_surrogates`` gave.
+    ``member`` is each row's context, if the model has contexts.
     """
-    by_chance = [each[_strong_pairs(design, each)] for each in map(strength_score, unlinked)]
-    most = max(map(len, by_chance), default=0)
-    cautions = list(cautions)
-    if most:
-        cautions.insert(
-            0,
-            "Genes change slowly, so an edge may only mean that two of them share a trend. "
-            f"Unrelated genes as slow as these give up to {count(most, 'edge')}.",
-        )
     scores = strength_score(coefficient)
     best = scores.max(axis=0)
     sign = np.take_along_axis(coefficient, scores.argmax(axis=0)[None], 0)[0]
     dims = (over, *EDGE_IN_TIME[1:])
+    if member is None:
+        stretches = stretches_of_time(design)
+    else:
+        stretches = member == np.unique(member)[:, None]
+        design = replace(design, arm=design.arm * len(stretches) + member * (over == "context"))
+    is_supported = supported_edges(design, best, stretches=stretches)
+    remark = _changes(design, coefficient[:, is_supported & _once(design)], over)
     return network_result(
         design,
         method,
         best,
         sign,
+        is_supported,
         parameters=parameters,
         variables={
             "edge_score_at": (dims, scores),
             "coefficient": (dims, coefficient),
             **variables,
         },
-        directed=False,
-        finding=_finding(design, scores, by_chance, over) + (tuning if best.any() else ""),
+        remark=(remark + (tuning if best.any() else "")).strip(),
         cautions=cautions,
     )
 
 
-def _strong_pairs(design: Transitions, best: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows, columns = np.nonzero(best >= 0.5)
-    once = (design.regulators[rows] < columns) | ~np.isin(columns, design.regulators)
-    return rows[once], columns[once]
+def _once(design: Transitions) -> np.ndarray:
+    return each_pair_once(design.regulators, len(design.usable))
 
 
-def _finding(
-    design: Transitions, scores: np.ndarray, by_chance: list[np.ndarray], over: str
-) -> str:
-    """``by_chance`` are the scores of the strong edges in each set of unlinked genes."""
-    rows, columns = _strong_pairs(design, best := scores.max(axis=0))
-    if len(rows) == 0:
-        return f"No edge reaches a strength of {HALF_SCORE} in any {over}."
-    strong = f"{count(len(rows), 'edge')} of strength ≥ {HALF_SCORE}"
-    if any(len(each) >= _MOSTLY * len(rows) for each in by_chance):
-        is_clear = best[rows, columns] > np.concatenate(by_chance).max()
-        if is_clear.sum() < _FEWEST_CLEAR:
-            return f"No edge is established: a shared trend could explain any of the {strong}."
-        rows, columns = rows[is_clear], columns[is_clear]
-        strong = f"{count(len(rows), 'edge')} stronger than shared trends explain"
-    passing = (scores[:, rows, columns] == 0).any(axis=0).sum()
-    lead, names = best[rows, columns].argmax(), gene_names(design.course)
-    finding = f"{strong}, led by {names[design.regulators[rows[lead]]]} – {names[columns[lead]]}."
-    if passing:
-        finding += f" Absent in some {over}s: {passing:,}."
-    return finding
+def _changes(design: Transitions, coefficient: np.ndarray, over: str) -> str:
+    """A sentence on those of the supported edges, ``coefficient(time, edge)``, that come and go."""
+    passing = coefficient[:, (coefficient == 0).any(axis=0)]
+    if passing.size == 0:
+        return ""
+    sentence = f"Supported edges that are absent in some {over}s: {passing.shape[1]:,}."
+    if over != "time":
+        return sentence
+    jump = np.abs(np.diff(passing, axis=0)).sum(axis=1).argmax()
+    return f"{sentence} They change most at time {design.times[jump + 1]:g}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.data import arm_means, check_timecourse, gene_names, is_paired
+from dynnetkit.core.data import arm_means, check_timecourse, gene_names, is_paired, labels
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.matching import match_genes
 from dynnetkit.core.normalize import on_log_scale
@@ -30,6 +30,8 @@ class Transitions:
     after: np.ndarray  # (row, gene), likewise
     measured: np.ndarray  # (row, gene): both ends are real, so the row counts for this target
     sample: np.ndarray  # (row,): which series
+    arm: np.ndarray  # (row,): which arm of the study
+    clock: np.ndarray  # (row,): when the transition ends, on the sample's own clock
     step: np.ndarray  # (row,): the time that the transition takes
     position: np.ndarray  # (row,): its place in ``times``
     times: np.ndarray  # when transitions end, on the clock of results
@@ -41,6 +43,11 @@ class Transitions:
     @property
     def regulator_ids(self) -> np.ndarray:
         return self.course["gene"].values[self.regulators]
+
+    @property
+    def is_lagged(self) -> bool:
+        """False for the models that relate genes at the same time."""
+        return bool(self.step.any())
 
     def candidates(self, target: int) -> np.ndarray:
         """The positions in ``regulators`` of the genes that may regulate gene ``target``."""
@@ -71,6 +78,7 @@ def transitions_of(
         raise InputError("A network needs at least 2 genes; the data have 1.")
     if not is_paired(course):
         course = arm_means(course)
+        course = course.assign_coords(group=("sample", course["sample"].values))
 
     # Points are in the order of sample, then time, so a transition joins neighbouring points.
     of_sample, of_time = np.nonzero(course.notnull().any("gene").values)
@@ -112,6 +120,8 @@ def transitions_of(
         after=filled[ends],
         measured=measured & usable,
         sample=of_sample[ends],
+        arm=arms_of(course)[of_sample[ends]],
+        clock=clock[ends],
         step=step,
         position=position,
         times=times,
@@ -120,6 +130,13 @@ def transitions_of(
         usable=usable,
         cautions=tuple(cautions),
     )
+
+
+def arms_of(course: xr.DataArray) -> np.ndarray:
+    """A number for each sample's arm; 0 for all if the study has no arms."""
+    if "group" not in course.coords or course["group"].dims != ("sample",):
+        return np.zeros(course.sizes["sample"], int)
+    return np.unique(labels(course["group"].values), return_inverse=True)[1]
 
 
 def _interpolate(points: np.ndarray, of_sample: np.ndarray, clock: np.ndarray) -> np.ndarray:

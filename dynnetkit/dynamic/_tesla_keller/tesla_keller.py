@@ -75,6 +75,7 @@ def tesla(
         - ``edge_score_at(time, regulator, target)``: its size as |θ| / (|θ| + 0.1). This is not a
           probability.
         - ``edge_score``, ``edge_sign``: the largest score over time, and the sign then.
+        - ``edge_supported``: whether the edge is more than a candidate. See ``dbn``.
         - ``objective(target)``, ``duality_gap(target)``, ``converged(target)``: how well each
           regression was solved.
 
@@ -133,7 +134,7 @@ def keller(
     -------
     xarray.Dataset
         As in ``tesla``: ``coefficient``, ``edge_score_at``, ``edge_score``, ``edge_sign``,
-        ``objective``, ``duality_gap`` and ``converged``.
+        ``edge_supported``, ``objective``, ``duality_gap`` and ``converged``.
 
     References
     ----------
@@ -182,8 +183,7 @@ def _fit(
     clock, genes = design.times[design.position].astype(float), len(states)
     targets = np.flatnonzero(design.usable)
     probes = targets[np.argsort(snapshots.fingerprint(design.after[:, targets]))[:_PROBES]]
-    drift = slow_genes.Drift(design, states.T)
-    folds = cross_validation.folds(runs := drift.runs())
+    folds = cross_validation.folds(runs := slow_genes.Drift(design, states.T).runs())
 
     def gain(sparsity: float, smoothing: float) -> np.ndarray:
         fold = partial(_held_out_gain, states, design.regulators, probes, clock, model, sparsity)
@@ -196,16 +196,13 @@ def _fit(
     sparsity, smoothing = cross_validation.choose(gain, sparsity, option[1], grid, noise)
 
     weighting = model(clock, design.times.astype(float), smoothing)
-    networks = partial(_networks, design, weighting, sparsity, executor)
-    theta, objective, gap = networks(states)
-    unlinked = drift.on_surrogates(lambda surrogate: networks(surrogate.T.copy())[0])
+    theta, objective, gap = _networks(design, weighting, sparsity, executor, states)
 
     is_subset = len(design.regulators) < genes
     return snapshots.snapshot_result(
         design,
         f"dynamic.{name}",
         theta,
-        unlinked,
         parameters={
             "sparsity": sparsity,
             option[0]: smoothing,
