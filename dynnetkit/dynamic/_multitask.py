@@ -157,9 +157,9 @@ def multitask(
     if of_time is not None:
         return result.assign_coords(context=("time", names[of_time]))
     signs = np.sign(result["coefficient"]).astype(np.int8)
-    scores = result["edge_score_at"]
-    is_supported = (scores >= LIKELY) & result["edge_supported"]
-    each = result.assign(edge_score=scores, edge_supported=is_supported, edge_sign=signs)
+    score = result["edge_score_at"]
+    is_supported = (score >= LIKELY) & result["edge_supported"]
+    each = result.assign(edge_score=score, edge_supported=is_supported, edge_sign=signs)
     return each.drop_vars("edge_score_at").assign_coords(context=names)
 
 
