@@ -2,7 +2,13 @@
 
 from dynnetkit.simulate._cells import cells
 from dynnetkit.simulate._coexpression import coexpression, coexpression_pair, module_gene_sets
-from dynnetkit.simulate._dynamic import branching_response, gene_circuit, raf, rewiring
+from dynnetkit.simulate._dynamic import (
+    branching_response,
+    gene_circuit,
+    raf,
+    rewiring,
+    shared_stimulus,
+)
 from dynnetkit.simulate._subnetworks import signal_cascade, subnetworks
 from dynnetkit.simulate._tipping import eight_node, five_node, tipping_course
 
@@ -17,6 +23,7 @@ __all__ = [
     "module_gene_sets",
     "raf",
     "rewiring",
+    "shared_stimulus",
     "signal_cascade",
     "subnetworks",
     "tipping_course",

@@ -137,6 +137,66 @@ def _random_edges(genes: int, hubs: float, random: np.random.Generator) -> np.nd
     return np.array(edges).T
 
 
+def shared_stimulus(
+    *,
+    genes: int = 10,
+    series: int = 6,
+    times: int = 12,
+    noise: float = 0.2,
+    variation: float = 0.0,
+    rng: Seed = 0,
+) -> xr.DataArray:
+    """Simulate genes that all answer one stimulus, and do not regulate each other.
+
+    Each gene rises or falls after its own delay, and may return. Any edge among them is false.
+
+    Parameters
+    ----------
+    genes : int, default 10
+        The number of genes.
+    series : int, default 6
+        The number of subjects, each followed through time.
+    times : int, default 12
+        The number of times.
+    noise : float, default 0.2
+        The standard deviation of the measurements. A response is 1 to 3 in size.
+    variation : float, default 0.0
+        How much the subjects differ in the strength of their response, as a share of it.
+    rng : int or numpy.random.Generator, default 0
+        The seed. The same seed gives the same result.
+
+    Returns
+    -------
+    xarray.DataArray
+        The time course.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> result = dnk.dynamic.dbn(dnk.simulate.shared_stimulus())
+    >>> bool(result.edge_score.max() > 0.9), bool(result.edge_supported.any())
+    (True, False)
+    """
+    check_number("genes", genes, 2, whole=True)
+    check_number("series", series, 1, whole=True)
+    check_number("times", times, 2, whole=True)
+    check_number("noise", noise, 0)
+    check_number("variation", variation, 0)
+    seed = seed_of(rng)
+    random = np.random.default_rng(seed)
+    delay, length, width, size = (
+        random.uniform(low, high, (genes, 1, 1))
+        for low, high in [(0.05, 0.5), (0.15, 1), (0.02, 0.1), (1, 3)]
+    )
+    since = np.linspace(0, 1, times) - delay
+    response = random.choice([-1, 1], size.shape) * size * expit(since / width)
+    response = response * expit((length - since) / width)
+    strength = np.maximum(random.normal(1, variation, (series, 1)), 0)
+    values = random.normal(strength * response, noise)
+    names = [f"G{i:0{len(str(genes))}}" for i in range(1, genes + 1)]
+    return labelled_course(values, names, f"Simulated response to one stimulus (seed {seed})")
+
+
 def raf(
     *,
     epsilon: float = 0.25,
