@@ -21,13 +21,14 @@ from dynnetkit.io.formats.gct import read_gct
 from dynnetkit.io.formats.geo import read_series_matrix
 from dynnetkit.io.formats.h5ad import anndata_contents
 from dynnetkit.io.formats.r_data import is_r_data, read_r_data
+from dynnetkit.io.formats.soft import is_soft, read_soft
 from dynnetkit.io.labelling import annotated, labelled
 from dynnetkit.io.safe_writing import PathLike
 from dynnetkit.io.sheet import CLINICAL_MARKS, Notes, read_sheet
 from dynnetkit.io.source import Source, opened
-from dynnetkit.io.symbols import read_symbols
+from dynnetkit.io.symbols import symbols_for
 from dynnetkit.io.tables.header import names_ids
-from dynnetkit.io.tables.numerals import MISSING, Numerals, is_numeral
+from dynnetkit.io.tables.numerals import MISSING, Numerals, is_numeral, with_marks
 from dynnetkit.io.tables.table import Contents, Table, frame_table, read_table
 from dynnetkit.io.tables.workbook import as_text
 
@@ -100,13 +101,13 @@ def read_expression(
     """
     check_choice("genes", genes, (None, *_ORIENTATIONS))
     check_choice("decimal", decimal, (None, ".", ","))
-    numerals = Numerals(decimal, (*MISSING, *_listed(missing)), grouped=decimal is not None)
+    numerals = Numerals(decimal, with_marks(missing), grouped=decimal is not None)
     if isinstance(path, list | tuple):
         contents = _side_by_side([_contents(one, numerals, name) for one in path])
     else:
         contents = _contents(path, numerals, name)  # type: ignore[arg-type]
     marks = (*numerals.missing, *CLINICAL_MARKS)
-    sheet, classes, notes = _described(samples, Numerals(missing=marks))
+    sheet, classes, notes = _described(samples, Numerals(missing=marks), contents)
     expr, cautions = labelled(
         contents,
         sheet,
@@ -125,7 +126,9 @@ def read_expression(
     expr = annotated(expr.drop_vars(classes, errors="ignore"), "sample", classes)
     expr = recorded(expr.assign_attrs(source=contents.table.name), cautions=cautions + notes)
     expr = set_design(_roles_from_ids(expr), None, subject, group, control, batch)
-    return expr if chip is None else with_symbols(expr, read_symbols(chip), Path(chip).name)
+    if chip is None:
+        return expr
+    return with_symbols(expr, symbols_for(chip, expr["gene"].values), Path(chip).name)
 
 
 def as_expression(
@@ -210,6 +213,8 @@ def _contents(path: PathLike, numerals: Numerals, name: str | None) -> Contents:
             return read_r_data(source, name)
         if source.start().startswith(b"\x89HDF"):
             return anndata_contents(read_hdf5(source), source.name, name)
+        if is_soft(source):
+            return read_soft(source, numerals)
         source = as_text(source, name)
         first = next(source.lines())[1].lstrip('" ')
         if first.startswith(("#1.2", "#1.3")):
@@ -248,7 +253,7 @@ def _side_by_side(files: list[Contents]) -> Contents:
 
 
 def _described(
-    samples: PathLike | pd.DataFrame | None, numerals: Numerals
+    samples: PathLike | pd.DataFrame | None, numerals: Numerals, contents: Contents
 ) -> tuple[Table | None, Notes, list[str]]:
     """A sheet to match by id, or else annotations in the samples' order; and cautions."""
     if samples is None:
@@ -258,4 +263,6 @@ def _described(
     with opened(samples) as source:
         if source.suffix == ".cls":
             return None, *read_cls(source)
-        return read_sheet(source, numerals), {}, source.cautions
+        table = contents.table
+        ids = table.columns[1:] + ([] if contents.genes == "rows" else table.cells(0).tolist())
+        return read_sheet(source, numerals, ids), {}, source.cautions

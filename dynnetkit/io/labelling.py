@@ -57,7 +57,8 @@ def labelled(
         cautions.append(f"The numbers in the first column, {table.columns[0]}, were taken for ids.")
     genes = genes or _orientation(table, key or 0, sheet)
 
-    declared = [*planned, *(contents.annotations or []), *_named(table, annotations or ())]
+    chosen = [columns.column_named(table, name) for name in annotations or ()]
+    declared = [*planned, *(contents.annotations or []), *chosen]
     guess = annotations is None and contents.annotations is None
     notes, guessed = columns.annotation_columns(table, key, genes, declared, guess)
     table, data, dropped = _usable(table, key, notes)
@@ -90,6 +91,8 @@ def labelled(
     if scale is not None:
         check_choice("scale", scale, SCALES)
         expr = with_scale(expr, scale, STATED)
+    elif contents.scale is not None:
+        expr = with_scale(expr, contents.scale, "known from the file")
     expr, merged = _one_row_per_gene(with_gaps(expr))
     listed = sorted({*range(min(len(table.columns), _MOST_COLUMNS_LISTED)), *notes} - {key})
     reading = {
@@ -113,13 +116,6 @@ def annotated(expr: xr.DataArray, dim: str, notes: Notes) -> xr.DataArray:
         coords[name] = (dim, values)
         taken.add(name)
     return expr.assign_coords(coords)
-
-
-def _named(table: Table, names: Collection[str]) -> list[int]:
-    found = {name: columns.find_column(table, str(name)) for name in names}
-    if unknown := [name for name, column in found.items() if column is None]:
-        raise InputError(f"{table.name} has no column {some(unknown)}: {some(table.columns, 10)}.")
-    return [column for column in found.values() if column is not None]
 
 
 def _orientation(table: Table, key: int, sheet: Table | None) -> str:

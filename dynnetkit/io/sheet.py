@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from dynnetkit.core.errors import InputError, count, some
-from dynnetkit.io.formats import geo, r_data
+from dynnetkit.io.formats import geo, r_data, soft
+from dynnetkit.io.formats.bioconductor import Experiment
 from dynnetkit.io.source import Source
 from dynnetkit.io.tables.header import names_ids, unused_name
-from dynnetkit.io.tables.numerals import Numerals, advice, is_numeral
+from dynnetkit.io.tables.numerals import NO_NUMBER, Numerals, advice, is_numeral
 from dynnetkit.io.tables.table import Table, frame_table, read_table
 from dynnetkit.io.tables.workbook import as_text
 
@@ -23,21 +24,41 @@ CLINICAL_MARKS = (
     *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
     *("'--", "--"),
 )
-_NO_NUMBER = {"-", ".", "?", "nd", "n.d.", "missing", "unknown", "not reported", "not available"}
 _CODES = (-9, -99, -999, -9999, -99999, 999, 9999, 99999)
 
 
-def read_sheet(source: Source, numerals: Numerals) -> Table:
-    """A table, an R data frame, or the description of the samples in a GEO series matrix."""
+def read_sheet(source: Source, numerals: Numerals, ids: Sequence[str]) -> Table:
+    """A table, an R data frame, or GEO's description of the samples, which are among ``ids``."""
     if r_data.is_r_data(source):
-        frame = r_data.only_frame(source)
-        fields = frame.astype(str).to_numpy().tolist()
-        if any(cells[0] == "!Sample_geo_accession" for cells in fields):
-            return geo.sample_sheet(fields, source.name)
-        return frame_table(frame, source.name, numerals)
+        return _from_r(source, numerals, ids)
+    if soft.is_soft(source):
+        return soft.sample_sheet(source)
     source = as_text(source)
     fields, _ = geo.read_fields(source.lines())
     return geo.sample_sheet(fields, source.name) if fields else read_table(source, numerals)
+
+
+def _from_r(source: Source, numerals: Numerals, ids: Sequence[str]) -> Table:
+    """Of several data frames, the one with rows for the samples."""
+    objects = r_data.r_objects(source)
+    frames = r_data.of_kind(objects, pd.DataFrame)
+    for key, experiment in r_data.of_kind(objects, Experiment).items():
+        if experiment.samples is not None:
+            frames[key] = experiment.samples
+    if len(frames) > 1:  # the values themselves have the samples' ids above their columns
+        others = {k: v for k, v in frames.items() if not v.columns.isin(ids).any()}
+        tables = {k: frame_table(v, source.name) for k, v in others.items()}
+        frames = {k: frames[k] for k, v in tables.items() if (matching_rows(v, ids)[1] >= 0).any()}
+    if len(frames) != 1:
+        raise InputError(
+            f"{source.name} must hold one table with a row for each sample, not: "
+            f"{some(frames) or 'none'}. In R, save the right one alone with saveRDS."
+        )
+    (frame,) = frames.values()
+    fields = frame.astype(str).to_numpy().tolist()
+    if any(cells[:1] == ["!Sample_geo_accession"] for cells in fields):
+        return geo.sample_sheet(fields, source.name)
+    return frame_table(frame, source.name, numerals)
 
 
 def matching_rows(sheet: Table, ids: Sequence[str]) -> tuple[int, np.ndarray]:
@@ -101,7 +122,7 @@ def traits_for(sheet: Table, ids: Sequence[str]) -> tuple[Notes, list[str]]:
 def _trait(sheet: Table, column: int) -> tuple[np.ndarray, list[str]]:
     """A column's values, and cautions. Among numbers, marks such as -999 or "?" are gaps."""
     numbers, is_text = sheet.numbers[:, column], sheet.is_text(column)
-    is_mark = is_text & [cell.casefold() in _NO_NUMBER for cell in sheet.cells(column)]
+    is_mark = is_text & [cell.casefold() in NO_NUMBER for cell in sheet.cells(column)]
     is_code = np.isin(numbers, _CODES)
     rest = numbers[np.isfinite(numbers) & ~is_code]
     if len(np.unique(rest)) > 1 and (is_mark == is_text).all():

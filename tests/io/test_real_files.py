@@ -31,7 +31,6 @@ def test_expression(data, files, shape, first):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ("yeast_heat/gaschYHS.rda", "cannot be read outside R"),
         ("dnbtools_sample/sample_data_1.csv", "number_samples=True"),
         ("tcell/tcell.rda", r"tcell\.10.*tcell\.34"),
         ("liver/female_134x3600.csv", "genes="),

@@ -25,17 +25,22 @@ def read_series_matrix(source: Source, numerals: Numerals) -> Contents:
     header, first = (next(rows, None), next(rows, None)) if rest else (None, None)
     if header is None or first is None:
         files = [c for cells in fields if "supplementary_file" in cells[0] for c in cells[1:]]
-        raise InputError(
-            f"{name} describes samples but holds no values, as is usual for RNA-seq. Get the "
-            f"series' supplementary file ({some(filter(None, files), 2) or 'see its GEO page'}), "
-            "read that, and pass this file as samples=."
-        )
+        raise InputError(no_values(name, files))
     table = parse_rows(source, trimmed(header.cells()), chain([first], rows), numerals)
     series = {cells[0]: cells[1] for cells in reversed(fields) if len(cells) > 1}
     parts = ("GEO {}", "geo_accession"), ("{}", "title"), ("PubMed {}", "pubmed_id")
     cited = [form.format(series[k]) for form, key in parts if (k := f"!Series_{key}") in series]
     return Contents(
         table, "rows", [], [sample_sheet(fields, name)], attrs={"citation": ". ".join(cited)}
+    )
+
+
+def no_values(name: str, files: Iterable[str]) -> str:
+    """What to do about a series without a table, given its supplementary ``files``."""
+    return (
+        f"{name} describes samples but holds no values, as is usual for RNA-seq. Get the "
+        f"series' supplementary file ({some(filter(None, files), 2) or 'see its GEO page'}), "
+        "read that, and pass this file as samples=."
     )
 
 

@@ -1,20 +1,22 @@
-"""R's .RData, .rda and .rds files: the matrix in one, and the objects that annotate it."""
+"""R's .RData, .rda and .rds files: the object that is wanted, and those that annotate it."""
 
 import re
-import warnings
 from collections.abc import Iterator, Mapping
-from types import SimpleNamespace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from dynnetkit.core.errors import InputError, some
+from dynnetkit.io.formats.bioconductor import Experiment, experiment_in
+from dynnetkit.io.formats.r_values import RValue, named_or_numbered, saved_value
 from dynnetkit.io.source import Source
-from dynnetkit.io.tables.table import Contents, frame_table
+from dynnetkit.io.tables.numerals import Numerals
+from dynnetkit.io.tables.table import Contents, Table, frame_table
 
 _DEEPEST = 5
+RObject = pd.DataFrame | pd.Series | Experiment
+Kind = TypeVar("Kind")
 
 
 def is_r_data(source: Source) -> bool:
@@ -22,55 +24,79 @@ def is_r_data(source: Source) -> bool:
     return bool(re.match(rb"RD[XAB][23]\n|X\n\0\0\0", source.start()))
 
 
-def r_objects(source: Source) -> dict[str, pd.DataFrame | pd.Series]:
-    """Every matrix, data frame and vector, by a name such as ``study$counts``."""
-    import rdata
-
-    known = {**rdata.conversion.DEFAULT_CLASS_MAP, "longitudinal": _longitudinal}
-    try:
-        # The library warns of each R class that it returns as a plain list, which suits us.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            suffix = ".rda" if source.start().startswith(b"RD") else ".rds"
-            parsed = rdata.parser.parse_file(source.file, extension=suffix)
-            saved = rdata.conversion.convert(parsed, known, default_encoding="utf-8")
+def r_objects(source: Source) -> dict[str, RObject]:
+    """Every experiment, matrix, data frame and vector, by a name such as ``study$counts``."""
+    with saved_value(source) as saved:
         return dict(_flattened(saved, "", _DEEPEST))
-    except Exception as error:  # the library raises whatever its parser stumbles on
+
+
+def of_kind(objects: Mapping[str, RObject], kind: type[Kind]) -> dict[str, Kind]:
+    """The objects of one type."""
+    return {key: item for key, item in objects.items() if isinstance(item, kind)}
+
+
+def only_frame(source: Source, name: str | None = None) -> pd.DataFrame:
+    """The table called ``name``, or else the only one in the file."""
+    frames = of_kind(r_objects(source), pd.DataFrame)
+    if not frames:
+        raise InputError(f"{source.name} holds no data frame or matrix.")
+    if name not in frames and (name is not None or len(frames) > 1):
         raise InputError(
-            f"{source.name} is damaged, or holds an R object that cannot be read outside R. "
-            "In R, save its matrix with write.csv or saveRDS."
-        ) from error
+            f"{source.name} holds the tables {some(frames, 10)}. Choose one with name=."
+        )
+    return frames[name] if name else next(iter(frames.values()))
 
 
-def only_frame(source: Source) -> pd.DataFrame:
-    """The one table in a file that is to be a sample sheet."""
-    frames = {k: v for k, v in r_objects(source).items() if isinstance(v, pd.DataFrame)}
-    if len(frames) != 1:
-        raise InputError(f"{source.name} must hold one table, not: {some(frames) or 'none'}.")
-    return next(iter(frames.values()))
+def r_table(frame: pd.DataFrame, file: str, numerals: Numerals | None = None) -> Table:
+    """A data frame as a text file would have it: without row names that only number the rows."""
+    if _is_numbered(frame) and frame.shape[1] > 1:
+        frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0], object))
+    return frame_table(frame, file, numerals or Numerals())
 
 
-def read_r_data(source: Source, name: str | None) -> Contents:
-    """The matrix called ``name``, or else the only one that does not annotate another."""
-    objects = r_objects(source)
-    tables = {k: v for k, v in objects.items() if isinstance(v, pd.DataFrame)}
-    matrices = {k: v for k, v in tables.items() if not v.select_dtypes("number").empty}
-    candidates = [
-        key
-        for key, frame in matrices.items()
-        if key == name or not (name or any(_annotates(frame, other) for other in matrices.values()))
-    ]
-    if len(candidates) != 1:
-        listed = some((f"{k} ({v.shape[0]:,} × {v.shape[1]:,})" for k, v in matrices.items()), 10)
-        advice = f"these matrices: {listed}. Choose one with name=" if listed else "no matrix"
-        raise InputError(f"{source.name} holds {advice}.")
+def read_r_data(source: Source, name: str | None, measure: str | None = None) -> Contents:
+    """The object called ``name``, or else the only experiment or matrix that annotates no other.
 
-    frame = matrices[candidates[0]]
+    ``measure`` chooses among an experiment's assays. So does ``name``, if no object has it.
+    """
+    with saved_value(source) as saved:
+        objects = dict(_flattened(saved, "", _DEEPEST))
+        experiments, tables = of_kind(objects, Experiment), of_kind(objects, pd.DataFrame)
+        if name and name not in objects:
+            owners = [k for k, e in experiments.items() if name.rpartition("$")[2] in e.assays]
+            owners = [key for key in owners if "$" not in name or name.startswith(key)]
+            if len(owners) == 1:
+                name, measure = owners[0], name.rpartition("$")[2]
+        matrices = {k: v for k, v in tables.items() if not v.select_dtypes("number").empty}
+        sheets = [e.samples.index for e in experiments.values() if e.samples is not None]
+        candidates = [*experiments] + [
+            key
+            for key, frame in matrices.items()
+            if not any(_as_notes(frame, other) is not None for other in matrices.values())
+            and not any(_keyed_by(frame, samples) is not None for samples in sheets)
+        ]
+        if name is not None:
+            candidates = [name] if name in experiments | matrices else []
+        if len(candidates) != 1:
+            sizes = (f"{k} ({v.shape[0]:,} × {v.shape[1]:,})" for k, v in matrices.items())
+            assays = (f"{k} (assays {some(e.assays)})".strip() for k, e in experiments.items())
+            listed = some([*assays, *sizes], 10)
+            advice = f"these matrices: {listed}. Choose one with name=" if listed else "no matrix"
+            raise InputError(f"{source.name} holds {advice}.")
+        if candidates[0] in experiments:
+            return experiments[candidates[0]].contents(source.name, measure)
+    return _with_neighbours(matrices[candidates[0]], objects, source.name)
+
+
+def _with_neighbours(frame: pd.DataFrame, objects: Mapping[str, RObject], file: str) -> Contents:
+    """A matrix, annotated by the tables and vectors that were saved beside it."""
     samples = min(frame.axes[::-1], key=len)
-    sheets = [sheet for sheet in tables.values() if _annotates(sheet, frame)]
+    others = (_as_notes(table, frame) for table in of_kind(objects, pd.DataFrame).values())
+    sheets = [sheet for sheet in others if sheet is not None]
     vectors = {
         key.rpartition("$")[2]: vector.set_axis(samples)
-        for key, vector in objects.items()
-        if isinstance(vector, pd.Series) and len(vector) == len(samples)
+        for key, vector in of_kind(objects, pd.Series).items()
+        if len(vector) == len(samples)
     }
     # A sheet for the longer axis describes genes, so only the others say where the samples are.
     of_samples = [sheet for sheet in sheets if samples.isin(sheet.index).all()]
@@ -80,47 +106,56 @@ def read_r_data(source: Source, name: str | None) -> Contents:
     of_genes = [sheet for sheet in sheets if sheet.index.equals(frame.index) and genes != "columns"]
     frame = pd.concat([*of_genes, frame], axis=1)
     declared = [*range(1, 1 + sum(sheet.shape[1] for sheet in of_genes))] or None
-    described = [frame_table(sheet, source.name) for sheet in of_samples]
-    return Contents(frame_table(frame, source.name), genes, declared, described)
+    described = [frame_table(sheet, file) for sheet in of_samples]
+    has_id_column = not of_genes and not pd.api.types.is_numeric_dtype(frame.iloc[:, 0])
+    table = r_table(frame, file) if has_id_column and genes else frame_table(frame, file)
+    return Contents(table, genes, declared, described)
 
 
-def _annotates(sheet: pd.DataFrame, matrix: pd.DataFrame) -> bool:
-    """Whether a smaller table has a row for each row or column, and columns of its own."""
+def _as_notes(sheet: pd.DataFrame, matrix: pd.DataFrame) -> pd.DataFrame | None:
+    """A smaller table with a row for each row or column of ``matrix``, and columns of its own."""
     is_own = not any(sheet.columns.isin(axis).any() for axis in matrix.axes)
-    covers = any(axis.isin(sheet.index).all() for axis in matrix.axes)
-    return is_own and covers and sheet.size < matrix.size
+    if not is_own or sheet.size >= matrix.size:
+        return None
+    # A data frame with a column of ids has its samples among its other columns.
+    axes = matrix.index, matrix.columns, matrix.select_dtypes("number").columns
+    keyed = (_keyed_by(sheet, axis) for axis in axes if len(axis))
+    return next((notes for notes in keyed if notes is not None), None)
 
 
-def _flattened(item: Any, name: str, depth: int) -> Iterator[tuple[str, pd.DataFrame | pd.Series]]:
-    if isinstance(item, SimpleNamespace):  # an S4 object, such as an ExpressionSet
-        item = vars(item)
-    if isinstance(item, Mapping) and depth:
-        for key, part in item.items():
-            yield from _flattened(part, f"{name}${key}".lstrip("$"), depth - 1)
-    elif isinstance(item, pd.DataFrame):
-        yield name, item.rename(index=str, columns=str)
-    elif isinstance(item, np.ndarray | xr.DataArray) and item.ndim == 2:
-        yield name, _frame(item)
-    elif isinstance(item, np.ndarray | pd.Categorical) and item.ndim == 1:
-        yield name, pd.Series(item)
+def _keyed_by(sheet: pd.DataFrame, ids: pd.Index) -> pd.DataFrame | None:
+    """``sheet`` indexed by its row names or its column of text that has all of ``ids``."""
+    if ids.isin(sheet.index).all():
+        return sheet
+    for name, column in sheet.select_dtypes(exclude="number").items():
+        if ids.isin(column).all():
+            return sheet.drop(columns=name).set_axis(column.tolist())
+    return None
 
 
-def _frame(matrix: np.ndarray | xr.DataArray) -> pd.DataFrame:
-    """A matrix under its names; rows or columns without any are numbered from 1, as in R."""
-    named = xr.DataArray(matrix)
-    rows, columns = (
-        named[dim].values.astype(str)
-        if dim in named.coords
-        else (named[dim].values + 1).astype(str)
-        for dim in named.dims
-    )
-    return pd.DataFrame(named.values, rows, columns)
+def _is_numbered(frame: pd.DataFrame) -> bool:
+    return frame.index.tolist() == named_or_numbered([], len(frame))
 
 
-def _longitudinal(matrix: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
+def _flattened(value: RValue, name: str, depth: int) -> Iterator[tuple[str, RObject]]:
+    if experiment := experiment_in(value):
+        yield name, experiment
+    elif (frame := value.frame()) is not None:
+        yield name, frame
+    elif value.is_matrix:
+        yield name, _longitudinal(value) if "longitudinal" in value.classes else value.matrix()
+    elif (vector := value.vector()) is not None:
+        if not (value["names"] or value["dim"]):  # those may be in an order of their own
+            yield name, pd.Series(vector)
+    elif depth:
+        for number, (key, part) in enumerate(value.parts(), start=1):
+            if key != "class" or value.kind != "S4":
+                yield from _flattened(part, f"{name}${key or number}".lstrip("$"), depth - 1)
+
+
+def _longitudinal(value: RValue) -> pd.DataFrame:
     """The class of R's package longitudinal, whose rows are the repeats of each time in turn."""
-    repeats = np.asarray(attributes["repeats"], int)
-    frame = _frame(matrix)
+    repeats, frame = np.asarray(value["repeats"].vector(), int), value.matrix()
     frame.insert(0, "replicate", np.concatenate([np.arange(n) + 1 for n in repeats]))
-    frame.insert(0, "time", np.repeat(attributes["time"], repeats))
+    frame.insert(0, "time", np.repeat(np.asarray(value["time"].vector()), repeats))
     return frame

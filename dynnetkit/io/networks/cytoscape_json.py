@@ -38,7 +38,7 @@ def read(source: Source) -> Parts:
     for node, data in parts.nodes.items():
         if "name" in data and node in (data["name"], str(data.get("SUID"))):
             names[node] = str(data.pop("name"))
-    return parts.checked(source.name).renamed(names)
+    return parts.checked(source.name).named(names, source.name)
 
 
 def _read(data: Attributes) -> Attributes:

@@ -1,7 +1,7 @@
 """Read and write interaction networks in the format that the file shows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +9,12 @@ import networkx as nx
 
 from dynnetkit.core.errors import InputError, check_choice, check_number
 from dynnetkit.core.results import warn
-from dynnetkit.io.networks import cytoscape_json, edge_list, graphml, sif, xgmml
+from dynnetkit.io.formats import r_data, string_db
+from dynnetkit.io.networks import cx, cytoscape_json, edge_list, graphml, sif, xgmml
 from dynnetkit.io.networks.parts import Parts, parts_of, xml_root
 from dynnetkit.io.safe_writing import PathLike, replacing
 from dynnetkit.io.source import opened
-from dynnetkit.io.tables.table import read_table
+from dynnetkit.io.tables.numerals import Numerals, with_marks
 
 WRITERS = {
     ".sif": sif.write,
@@ -24,7 +25,6 @@ WRITERS = {
     ".tsv": edge_list.write,
     ".csv": edge_list.write,
 }
-_STRING_ID = re.compile(r"\d+\.(\S*[A-Za-z]\S*)")
 
 
 def read_network(
@@ -34,8 +34,13 @@ def read_network(
     min_score: float | None = None,
     directed: bool | None = None,
     header: bool | None = None,
+    missing: Collection[str] = (),
+    name: str | None = None,
 ) -> nx.Graph:
-    r"""Read a network: SIF, GraphML, XGMML, Cytoscape JSON, an edge list, a matrix, or STRING.
+    r"""Read a network: SIF, GraphML, XGMML, Cytoscape JSON, CX2, an edge list, a matrix, or STRING.
+
+    A table of regulators and targets with signs, such as CollecTRI, gives a directed graph whose
+    edges have the ``weight`` +1 or -1. A table or matrix may also be in an R file.
 
     Parameters
     ----------
@@ -43,13 +48,18 @@ def read_network(
         The file. A list of files is merged into one network, whose edges name their files in
         ``found_in``.
     info : str or path, optional
-        STRING's file of protein names. Without it, nodes are STRING's ids without the taxon.
+        STRING's protein info or aliases. Without it, nodes are STRING's ids without the taxon.
     min_score : float, optional
-        Keep only the rows of a table whose score or weight reaches this.
+        Keep only the rows of a table whose score or weight reaches this. For STRING, 700 and
+        0.7 mean the same.
     directed : bool, optional
         Whether edges have a direction. By default, as the file says.
     header : bool, optional
         Whether an edge list has a header, if its columns' names do not show that.
+    missing : list of str, optional
+        Further marks for a missing value in a table.
+    name : str, optional
+        Which table of an R file, sheet of a workbook or file of a zip to read.
 
     Returns
     -------
@@ -68,8 +78,13 @@ def read_network(
         check_number("min_score", min_score, -float("inf"))
     paths: list = list(path) if isinstance(path, list | tuple) else [path]
     infos = [one for one in paths if len(paths) > 1 and ".protein.info." in Path(one).name]
-    names = {k: v for one in [*infos, *filter(None, [info])] for k, v in _string_names(one).items()}
-    files = [_read(one, header, min_score, names) for one in paths if one not in infos]
+    names: dict[str, str] = {}
+    for one in [*infos, *filter(None, [info])]:
+        names |= string_db.read_names(one)
+    numerals = Numerals(missing=with_marks(missing))
+    files = [
+        _read(one, name, header, numerals, min_score, names) for one in paths if one not in infos
+    ]
     if not files:
         raise InputError("No file of edges was given.")
     if directed is None:
@@ -106,12 +121,18 @@ def write_network(graph: nx.Graph, path: PathLike) -> None:
 
 
 def _read(
-    path: PathLike, header: bool | None, min_score: float | None, names: dict[str, str]
+    path: PathLike,
+    name: str | None,
+    header: bool | None,
+    numerals: Numerals,
+    min_score: float | None,
+    names: dict[str, str],
 ) -> tuple[str, Parts]:
-    with opened(path) as source:
+    with opened(path, name) as source:
         start = source.start(256).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
         is_xml = source.suffix in (".graphml", ".xgmml", ".xml") or start.startswith(b"<?xml")
-        is_json = source.suffix in (".cyjs", ".json")
+        is_cx = source.suffix in (".cx", ".cx2") or bool(re.match(rb'\[\s*{\s*"', start))
+        is_json = is_cx or source.suffix in (".cyjs", ".json")
         if min_score is not None and (is_xml or is_json or source.suffix == ".sif"):
             raise InputError(f"min_score is for tables of edges, and {source.name} is not one.")
         if is_xml:
@@ -121,25 +142,23 @@ def _read(
                 raise InputError(f"{source.name} is XML, but neither GraphML nor XGMML.")
             return source.name, (xgmml if root.tag == "graph" else graphml).read(root, source.name)
         if is_json or source.suffix == ".sif":
-            return source.name, (cytoscape_json if is_json else sif).read(source)
-        parts = edge_list.read(source, header, min_score)
+            return source.name, (cx if is_cx else cytoscape_json if is_json else sif).read(source)
+        if r_data.is_r_data(source):
+            table = r_data.r_table(r_data.only_frame(source, name), source.name, numerals)
+        else:
+            table = edge_list.edge_table(source, header, numerals, name)
+        parts = edge_list.read(table, min_score)
     for caution in source.cautions:
         warn(caution)
     return source.name, _without_string_ids(parts, names, source.name)
 
 
-def _string_names(path: PathLike) -> dict[str, str]:
-    with opened(path) as source:
-        table = read_table(source)
-    return dict(zip(table.cells(0), table.cells(1), strict=True))
-
-
 def _without_string_ids(parts: Parts, names: dict[str, str], file: str) -> Parts:
-    """STRING calls a protein 4932.YBR020W: the taxon, a dot, and its id."""
+    """STRING's proteins under their ``names``, or else their ids without the taxon."""
     if names and parts.nodes and not names.keys() & parts.nodes.keys():
         raise InputError(f"The info file names none of the proteins in {file}.")
     is_string = bool(parts.edges) and "combined_score" in parts.edges[0][2]
-    plain = {n: match[1] for n in parts.nodes if is_string and (match := _STRING_ID.fullmatch(n))}
+    plain = {node: string_db.without_taxon(node) for node in parts.nodes if is_string}
     if not names:
         return parts.renamed(plain)
     owners: dict[str, str] = {}  # where two proteins share a name, the second keeps its id

@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from dynnetkit.core.errors import InputError, some
+from dynnetkit.core.results import warn
 from dynnetkit.io.source import Source
 
 Attributes = dict[str, Any]
@@ -49,6 +51,17 @@ class Parts:
             return self
         nodes = {new[node]: attributes for node, attributes in self.nodes.items()}
         edges = [(new.get(a, a), new.get(b, b), attributes) for a, b, attributes in self.edges]
+        return Parts(nodes, edges, self.directed, self.attributes)
+
+    def named(self, names: Mapping[str, str], file: str) -> "Parts":
+        """Numbered nodes under their names. Nodes that share a name become one, with a caution."""
+        new = {node: names.get(node) or node for node in self.nodes}
+        nodes: dict[str, Attributes] = {}
+        for node, attributes in self.nodes.items():
+            nodes[new[node]] = attributes | nodes.get(new[node], {})
+        if shared := [name for name, uses in Counter(new.values()).items() if uses > 1]:
+            warn(f"Several nodes in {file} have one name, and were merged: {some(shared)}.")
+        edges = [(new[a], new[b], attributes) for a, b, attributes in self.edges]
         return Parts(nodes, edges, self.directed, self.attributes)
 
     def checked(self, name: str) -> "Parts":

@@ -17,7 +17,7 @@ _READERS: dict[str, Any] = {
 
 
 def read(root: Element, name: str) -> Parts:
-    """Nodes go by their labels if those are all different, and else by their ids."""
+    """Nodes go by their labels, or else by their ids."""
     nodes = [node for node in root.iter("node") if "id" in node.attrib]
     try:
         parts = Parts(
@@ -29,7 +29,7 @@ def read(root: Element, name: str) -> Parts:
     except (KeyError, ValueError, RecursionError) as error:
         raise InputError(f"{name} lacks an edge's end, or has a bad value: {error}.") from error
     labels = {node.attrib["id"]: node.get("label") or node.attrib["id"] for node in nodes}
-    return parts.checked(name).renamed(labels)
+    return parts.checked(name).named(labels, name)
 
 
 def _is_directed(root: Element) -> bool:

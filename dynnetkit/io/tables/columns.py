@@ -21,7 +21,10 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 TIME = _words(rf"(time (point)?|hour|day|minute|week)s?( (in )?({UNIT})\W?)?")
 GENE = _words(r"(gene|probe|feature|protein|transcript)s? (id|name)?|(gene )?symbol")
-SYMBOL = _words(r"(pr |external |hgnc |mgi )?(gene )?symbol|(external )?gene name|common")
+SYMBOL = _words(
+    r"(pr |external |hgnc |mgi |approved |official )?(gene )?symbols?|common"
+    r"|(external )?gene (short )?names?|feature name"
+)
 _DESIGN = _words(
     r"(replicate|rep|subject|patient|donor|mouse|animal|individual|series|batch|group|condition"
     r"|treatment|sample|sex|dose|stage|class|label|phenotype)( (id|no|number))?"
@@ -43,6 +46,13 @@ def find_column(table: Table, name: str) -> int | None:
         return table.columns.index(name)
     folded = [column.casefold() for column in table.columns]
     return folded.index(name.casefold()) if name.casefold() in folded else None
+
+
+def column_named(table: Table, name: str) -> int:
+    """The same, for a name that the user gave."""
+    if (column := find_column(table, str(name))) is None:
+        raise InputError(f"{table.name} has no column {name}: {some(table.columns, 10)}.")
+    return column
 
 
 def id_column(table: Table, design: Collection[int]) -> int | None:
@@ -107,15 +117,15 @@ def annotation_columns(
     return sorted(notes.union(odd) - {key}), [caution] if doubtful else []
 
 
-def check_numbers(table: Table, data: list[int]) -> None:
+def check_numbers(table: Table, data: list[int], is_expression: bool = True) -> None:
     """Refuse text and infinities among the ``data`` columns, saying where they are."""
     for column in sorted(table.written.keys() & set(data)):
         for row in np.flatnonzero(table.is_text(column))[:1]:
             cell = table.cells(column)[row]
             hint = advice(cell)
-            if is_numeral(cell) and re.search(r"\d[,\s]\d|\.\d{3}", cell):
+            if is_expression and is_numeral(cell) and re.search(r"\d[,\s]\d|\.\d{3}", cell):
                 hint += ' Or say which mark is the decimal one, with decimal="," or decimal=".".'
-            elif table.is_text(column).mean() > 0.3:
+            elif is_expression and table.is_text(column).mean() > 0.3:
                 hint += " If the column is not data, name it in annotations=[...]."
             raise InputError(f'{table.place(row, column)}: "{cell}" is not a number. {hint}')
     infinite = np.flatnonzero(np.isinf(table.numbers).any(axis=0)).tolist()

@@ -60,7 +60,9 @@ def find_header(head: list[Row], name: str) -> tuple[int, list[str]]:
     candidates = pairwise(plain)
     first = next((p for p, below in candidates if not is_above_the_header(p, below)), plain[-1])
     is_commented = first > 0 and re.match(r'"?#\S|#.*\t', head[first - 1].text)
-    if is_commented and filled(first - 1) == used and has_numbers(first):
+    is_named = is_commented and names_ids(rows[first - 1][0].lstrip("# "))
+    is_data = has_numbers(first) or (is_named and not names_ids(rows[first][0]))
+    if is_commented and filled(first - 1) == used and is_data:
         return first - 1, [rows[first - 1][0].lstrip("# "), *rows[first - 1][1:]]
     cells = rows[first]
     if len(cells) == used - 1 and head[first].width == width - 1 and not names_ids(cells[0]):

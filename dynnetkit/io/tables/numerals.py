@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null")
+# Among numbers, but not among names, these are gaps too.
+NO_NUMBER = {"-", ".", "?", "nd", "n.d.", "missing", "unknown", "not reported", "not available"}
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"[+-]?\d{1,3}([, ']\d{3})+(\.\d*)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -36,6 +38,11 @@ class Numerals:
         if (self.grouped or "." in cell) and _GROUPED.fullmatch(cell):
             cell = re.sub("[, ']", "", cell)
         return float(cell) if _NUMBER.fullmatch(cell) else math.nan
+
+
+def with_marks(missing: Iterable[str]) -> tuple[str, ...]:
+    """The usual marks for a missing value, and the user's."""
+    return (*MISSING, *([missing] if isinstance(missing, str) else map(str, missing)))
 
 
 def is_numeral(cell: str) -> bool:

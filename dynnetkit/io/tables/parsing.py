@@ -35,13 +35,13 @@ class Parser:
     kept: set[int]
     numerals: Numerals
 
-    def frames(self, head: list[Row], rest: Iterator[Row]) -> list[Batch]:
+    def frames(self, head: list[Row], rest: Iterator[Row], is_whole_file: bool) -> list[Batch]:
         """The rows' line numbers and cells, in one piece or several."""
         size, name = self.source.file.stat().st_size, self.source.name
         row_bytes = sum(len(row.text) for row in head) / len(head)
         needed = 20 * self.width * size / row_bytes
         require_memory(needed, f"Reading {name}", "Give it fewer genes or samples.")
-        is_large = size > _LARGE_FILE and len(self.kept) < self.width
+        is_large = is_whole_file and size > _LARGE_FILE and len(self.kept) < self.width
         if is_large and (pieces := self._unchecked(head[0], row_bytes)):
             return pieces
         rows = chain(head, rest)

@@ -53,11 +53,11 @@ class Table:
             return np.zeros(len(self.lines), bool)
         return np.isnan(self.numbers[:, column]) & (self.text(column) != "")
 
-    def values(self, column: int) -> np.ndarray:
-        """A column as floats if it holds only numbers, and not codes such as "007"; else text."""
+    def values(self, column: int, text: type = str) -> np.ndarray:
+        """Floats if a column holds only numbers, and not codes such as "007"; else ``text``."""
         cells = self.written.get(column, ())
         if self.is_text(column).any() or any(c[:1] == "0" != c and c.isdigit() for c in cells):
-            return self.text(column).astype(str)
+            return self.text(column).astype(text)
         return self.numbers[:, column].copy()
 
     def take(self, rows: np.ndarray) -> "Table":
@@ -76,6 +76,7 @@ def read_table(
     *,
     verbatim: bool = True,
     is_header: Callable[[list[str], list[list[str]]], bool] | None = None,
+    sheet: str | None = None,
 ) -> Table:
     """Read delimited text or a workbook, below any titles and comments.
 
@@ -83,7 +84,7 @@ def read_table(
     far faster. ``is_header`` sees the first row and some below it, for formats that need no
     header; without one, the columns' names are "".
     """
-    source = as_text(source)
+    source = as_text(source, sheet)
     rows = split_rows(source.lines(), source.name)
     head = head_of(rows)
     first, header = find_header(head, source.name)
@@ -100,8 +101,12 @@ def parse_rows(
     numerals: Numerals,
     *,
     verbatim: bool = False,
+    is_whole_file: bool = True,
 ) -> Table:
-    """The table of ``rows`` under ``header``, for formats that find their own header."""
+    """The table of ``rows`` under ``header``, for formats that find their own header.
+
+    ``is_whole_file`` says that the rows are the file's own lines, to its end.
+    """
     name, width = source.name, len(header)
     rows = of_width(rows, width, name)
     head = head_of(rows)
@@ -112,7 +117,7 @@ def parse_rows(
     numerals = replace(numerals, decimal=decimal)
     kept = {0, *(range(width) if verbatim else _text_columns(seen, numerals))}
 
-    batches = Parser(source, width, kept, numerals).frames(head, rows)
+    batches = Parser(source, width, kept, numerals).frames(head, rows, is_whole_file)
     lines = np.concatenate([batch_lines for batch_lines, _ in batches])
     starts = np.cumsum([0, *(len(frame) for _, frame in batches)]).tolist()
     numbers = np.empty((len(lines), width), order="F")
@@ -172,6 +177,8 @@ class Contents:
 
     ``genes`` is "rows" or "columns" and ``annotations`` lists the columns that are not data, where
     the format knows. ``sheets`` annotate the rows or the columns, by the ids in their first column.
+    ``scale`` is that of the values, if known, and ``measures`` lists what the file has for each
+    sample, with the one that was read first.
     """
 
     table: Table
@@ -180,3 +187,5 @@ class Contents:
     sheets: list[Table] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     attrs: dict[str, str] = field(default_factory=dict)
+    scale: str | None = None
+    measures: list[str] = field(default_factory=list)

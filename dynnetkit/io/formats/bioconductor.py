@@ -1,0 +1,93 @@
+"""The R classes that keep assays together with tables of their genes and samples."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from dynnetkit.core.errors import InputError, some
+from dynnetkit.io.formats.r_values import RValue, named_or_numbered
+from dynnetkit.io.measures import scale_named
+from dynnetkit.io.tables.table import Contents, frame_table
+
+
+@dataclass
+class Experiment:
+    """``assays`` has the usual one first. ``names``, of genes and samples, overrule an assay's."""
+
+    assays: dict[str, RValue]
+    genes: pd.DataFrame | None
+    samples: pd.DataFrame | None
+    names: tuple[list[str], list[str]] = ([], [])
+    scale: str | None = None
+
+    def contents(self, file: str, assay: str | None) -> Contents:
+        """One assay, by default the counts or else the first, with the annotations."""
+        if assay is not None and assay not in self.assays:
+            raise InputError(f"{file} has no assay {assay!r}. Its assays: {some(self.assays, 10)}.")
+        assay = assay or ("counts" if "counts" in self.assays else next(iter(self.assays), ""))
+        if not self.assays.get(assay, RValue()).is_matrix:
+            raise InputError(
+                f"{file} does not hold its values as a matrix; they may be in another file. "
+                "In R, apply as.matrix to the assay, and save it with saveRDS."
+            )
+        values = self.assays[assay].matrix()
+        genes, samples = (own or axis for own, axis in zip(self.names, values.axes, strict=True))
+        values.index, values.columns = pd.Index(genes, name="gene"), samples
+        notes = values[[]] if self.genes is None else self.genes.set_axis(values.index)
+        sheet = values.T[[]] if self.samples is None else self.samples.set_axis(samples)
+        return Contents(
+            frame_table(pd.concat([notes, values], axis=1), file),
+            "rows",
+            [*range(1, notes.shape[1] + 1)],
+            [frame_table(sheet.rename_axis("sample"), file)],
+            scale=self.scale or scale_named(assay, values.to_numpy()),
+            measures=[assay, *(other for other in self.assays if other != assay)],
+        )
+
+
+def experiment_in(value: RValue) -> Experiment | None:
+    """``value`` as an experiment, if it is of a known class."""
+    known = (_summarized_experiment, _expression_set, _edger_or_limma, _tximport)
+    return next(filter(None, (recognise(value) for recognise in known)), None)
+
+
+def _summarized_experiment(value: RValue) -> Experiment | None:
+    """Also the classes built on it: DESeqDataSet, DESeqTransform and SingleCellExperiment."""
+    if value.kind != "S4" or not (value["assays"] and value["colData"]):
+        return None
+    # Older versions keep the assays in a reference class.
+    parts = (value["assays"][".xData"][".->data"] or value["assays"]["data"])["listData"].parts()
+    numbers = named_or_numbered([], len(parts))
+    assays = {name or number: part for number, (name, part) in zip(numbers, parts, strict=True)}
+    ranges = value["rowRanges"]
+    names = value["NAMES"] or ranges["ranges"]["NAMES"] or ranges["partitioning"]["NAMES"]
+    return Experiment(
+        assays,
+        (ranges or value)["elementMetadata"].frame(),
+        value["colData"].frame(),
+        (names.names(), value["colData"]["rownames"].names()),
+        "log" if "DESeqTransform" in value.classes else None,
+    )
+
+
+def _expression_set(value: RValue) -> Experiment | None:
+    if value.kind != "S4" or not (value["assayData"] and value["phenoData"]):
+        return None
+    assays = dict(sorted(value["assayData"].parts(), key=lambda part: part[0] != "exprs"))
+    return Experiment(assays, *(value[t]["data"].frame() for t in ("featureData", "phenoData")))
+
+
+def _edger_or_limma(value: RValue) -> Experiment | None:
+    if "DGEList" in value.classes:
+        assays = {"counts": value["counts"]}
+        return Experiment(assays, value["genes"].frame(), value["samples"].frame())
+    if "EList" in value.classes:
+        genes, samples = value["genes"].frame(), value["targets"].frame()
+        return Experiment({"E": value["E"]}, genes, samples, scale="log")
+    return None
+
+
+def _tximport(value: RValue) -> Experiment | None:
+    if value.kind != "VEC" or not value["countsFromAbundance"]:
+        return None
+    return Experiment({name: value[name] for name in ("counts", "abundance")}, None, None)
