@@ -77,18 +77,19 @@ def _one(path: PathLike, sheet: Sheet | None) -> Any:
         if adata is None:
             return as_anndata(read_expression(path, sheet))
     if sheet is not None:
-        traits, doubts = traits_for(_table(sheet), adata.obs_names.tolist())
+        ids = adata.obs_names.tolist()
+        traits, doubts = traits_for(_table(sheet, ids), ids)
         adata.obs = adata.obs.assign(**traits)
         for doubt in doubts:
             warn(doubt)
     return adata
 
 
-def _table(sheet: Sheet) -> Table:
+def _table(sheet: Sheet, ids: list[str]) -> Table:
     if isinstance(sheet, pd.DataFrame):
         return frame_table(sheet, "The table of cells")
     with opened(sheet) as source:
-        return read_sheet(source, Numerals())
+        return read_sheet(source, Numerals(), ids)
 
 
 def as_anndata(data: Any) -> Any:

@@ -199,8 +199,8 @@ def test_samples_with_the_names_of_annotations_stay_samples(write):
 
 def test_repeated_counts_are_added_and_dates_are_reported(write):
     with pytest.warns(dnk.Caution) as raised:
-        counts = dnk.read_expression(write("gene,a,b\n1-Mar,100,1\nB,5,5\n1-Mar,20,2\n"))
-    assert counts.sel(gene="1-Mar").values.tolist() == [120, 3]
+        counts = dnk.read_expression(write("gene,a,b\n1-Mar,200,1\nB,5,5\n1-Mar,20,2\n"))
+    assert counts.sel(gene="1-Mar").values.tolist() == [220, 3]
     assert dnk.cautions(counts) == [str(caution.message) for caution in raised]
     assert ["dates" in dnk.cautions(counts)[0], "sum: 1-Mar" in dnk.cautions(counts)[1]] == [1, 1]
 

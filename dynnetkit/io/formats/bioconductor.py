@@ -74,7 +74,8 @@ def _expression_set(value: RValue) -> Experiment | None:
     if value.kind != "S4" or not (value["assayData"] and value["phenoData"]):
         return None
     assays = dict(sorted(value["assayData"].parts(), key=lambda part: part[0] != "exprs"))
-    return Experiment(assays, *(value[t]["data"].frame() for t in ("featureData", "phenoData")))
+    genes, samples = (value[slot]["data"].frame() for slot in ("featureData", "phenoData"))
+    return Experiment(assays, genes, samples)
 
 
 def _edger_or_limma(value: RValue) -> Experiment | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from dynnetkit.io.tables.numerals import Numerals
 from dynnetkit.io.tables.table import Contents, Table, frame_table
 
 _DEEPEST = 5
-RObject = pd.DataFrame | pd.Series | Experiment
+RObject: TypeAlias = pd.DataFrame | pd.Series | Experiment
 Kind = TypeVar("Kind")
 
 
