@@ -45,3 +45,25 @@ def test_figures_draw_and_name_the_outlier(quality):
         assert named == [" S05"]
         assert hv.render(figure).renderers
     assert len(hv.render(dnk.plot.sample_distributions(quality)).renderers) == 3
+
+
+def test_animals_that_tip_are_kept_and_a_damaged_array_is_not():
+    course, _ = dnk.simulate.tipping_course(genes=400, replicates=4)
+    random = np.random.default_rng(0)
+    course[:40, :, 5] += (
+        np.outer(random.normal(size=40), [8, -7, 1, 0])
+        * course[:, :, 0].std("sample").mean().item()
+    )
+    pooled = dnk.as_expression(course).reset_coords(drop=True)
+    assert dnk.preprocess.sample_quality(pooled).outlier.sum() >= 2
+    course[:, 1, 2] += 2 * course.std().item() * random.normal(size=400)
+    quality = dnk.preprocess.sample_quality(course)
+    assert quality.time[quality.outlier].values.tolist() == [course.time.values[2]]
+
+
+def test_many_samples_give_the_same_components_and_quantiles():
+    values = np.random.default_rng(0).normal(size=(30, 600)) * np.arange(1, 31)[:, None]
+    result = dnk.preprocess.sample_quality(xr.DataArray(values, dims=("gene", "sample")))
+    sizes = np.linalg.svd(values - values.mean(axis=1, keepdims=True), compute_uv=False)
+    np.testing.assert_allclose(result.explained, (sizes**2 / (sizes**2).sum())[:10], rtol=1e-4)
+    np.testing.assert_allclose(result.spread.T, np.quantile(values, result["quantile"], axis=0))
