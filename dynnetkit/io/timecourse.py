@@ -176,7 +176,8 @@ def as_timecourse(
         design["subject"] = (design.groupby(["group", "time"]).cumcount() + 1).astype(str)
     course = _laid_out(arrays, design, time_coords, paired, has_groups=group is not None)
     if group is not None:
-        course = with_guess(course, "group", "group", f"{facts.origin['group']}: {group}")
+        origin = facts.origin["group"] + ("" if group == "group" else f": {group}")
+        course = with_guess(course, "group", "group", origin)
     return recorded(course, *done, cautions=cautions)
 
 

@@ -141,3 +141,12 @@ def test_a_comparison_that_the_study_cannot_make_is_refused(notes, options, mess
     expr = labelled(noise(50, 6), arm=np.repeat(["drug", "mock"], 3), **notes)
     with pytest.raises(dnk.InputError, match=message):
         differential(expr, **options)
+
+
+def test_one_sample_makes_no_finding_but_a_small_group_that_agrees_does():
+    values, arm = noise(200, 100), np.repeat(["rare", "control"], [3, 97])
+    values[0, 0] += 20
+    values[1, :3] += 20
+    found = differential(labelled(values, arm=arm))
+    assert found.student_p_value[0] < 1e-6
+    assert np.flatnonzero(found.fdr <= 0.05).tolist() == [1]

@@ -85,7 +85,7 @@ def linear_tests(
 
     p_value, effect_p_value = test.p_value.copy(), test.effect_p_value.copy()
     rows, kept = np.arange(len(values)), np.ones((1, 1)) if weights is None else weights
-    for _ in range(_MOST_OUTLIERS):
+    for removed in range(_MOST_OUTLIERS):
         if not (has_one := fit.outlier >= 0).any():
             break
         kept = np.broadcast_to(kept, (len(rows), values.shape[1]))[has_one]
@@ -93,10 +93,10 @@ def linear_tests(
         kept[np.arange(len(rows)), fit.outlier[has_one]] = 0
         fit = fit_rows(values[rows], model, kept)
         again = _tests(fit, prior[rows], prior_freedom, most)
-        p_value[rows] = np.maximum(p_value[rows], np.nan_to_num(again.p_value, nan=1))
-        effect_p_value[rows] = np.maximum(
-            effect_p_value[rows], np.nan_to_num(again.effect_p_value, nan=1)
-        )
+        # A group of one outlier shows nothing. A small group whose samples all lie far out does.
+        if_untestable = 0 if removed else 1
+        for ours, new in ((p_value, again.p_value), (effect_p_value, again.effect_p_value)):
+            ours[rows] = np.maximum(ours[rows], np.nan_to_num(new, nan=if_untestable))
     return test._replace(p_value=p_value, effect_p_value=effect_p_value)
 
 
