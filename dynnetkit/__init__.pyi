@@ -6,6 +6,7 @@ from . import explore as explore
 from . import export as export
 from . import plot as plot
 from . import preprocess as preprocess
+from . import response as response
 from . import simulate as simulate
 from . import subnetworks as subnetworks
 from . import tipping as tipping

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.annotation import merge_equal
+from dynnetkit.core.course_results import small_course
 from dynnetkit.core.data import annotations, check_expression, find_trait, labels, trait_names
 from dynnetkit.core.design.facts import STATED, Design, Role, set_design, with_guess
 from dynnetkit.core.design.facts import design as design_of
@@ -85,7 +86,7 @@ def read_timecourse(
 
 
 def as_timecourse(
-    expr: xr.DataArray,
+    expr: xr.DataArray | xr.Dataset,
     time: str = "time",
     subject: Role = None,
     group: Role = None,
@@ -104,8 +105,10 @@ def as_timecourse(
 
     Parameters
     ----------
-    expr : xarray.DataArray
-        Expression with dims ``(gene, sample)``.
+    expr : xarray.DataArray or xarray.Dataset
+        Expression with dims ``(gene, sample)``. Or modules of a time course, or a result of
+        ``dnk.response.regulators``: their eigengenes, or the activities of the first 30
+        regulators, become the genes of a small course with the same design.
     time : str, default "time"
         The annotation with the times, such as 2, "30 min" or "day 3". By default they may also be
         in the samples' names.
@@ -134,6 +137,8 @@ def as_timecourse(
     >>> course.sel(gene="Fos").values.tolist()
     [[1.5, 6.0], [2.5, nan]]
     """
+    if isinstance(expr, xr.Dataset):
+        return small_course(expr)
     if isinstance(expr, xr.DataArray) and "time" in expr.dims:
         raise InputError("This is a time course already.")
     expr = set_design(check_expression(expr), scale, subject, group, control, batch)

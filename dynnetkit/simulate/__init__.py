@@ -9,6 +9,7 @@ from dynnetkit.simulate._dynamic import (
     rewiring,
     shared_stimulus,
 )
+from dynnetkit.simulate._response import response
 from dynnetkit.simulate._subnetworks import signal_cascade, subnetworks
 from dynnetkit.simulate._tipping import eight_node, five_node, tipping_course
 
@@ -22,6 +23,7 @@ __all__ = [
     "gene_circuit",
     "module_gene_sets",
     "raf",
+    "response",
     "rewiring",
     "shared_stimulus",
     "signal_cascade",

@@ -97,7 +97,6 @@ def test_one_module_and_no_fitting_power_are_cautions():
         (lambda x: x[:, :3], {}, "at least 4 samples"),
         (lambda x: x * 0 + 0.5, {}, "at least 4 genes"),
         (lambda x: x.to_pandas(), {}, "as_expression"),
-        (lambda x: x.expand_dims(time=[1]), {}, r"sel\(time"),
         (lambda x: x.where(x.gene != "G002", np.inf), {}, "gene G002, sample S01 is infinite"),
         (lambda x: (2 ** x[:20]).round(), {}, "log_cpm to the whole table"),
         (lambda x: x, {"network": "sined"}, "'sined' is not known. Choose from 'unsigned'"),

@@ -7,6 +7,7 @@ from dynnetkit.coexpression._shared_genes import values_like
 from dynnetkit.coexpression._wgcna.eigengenes import eigengene, impute
 from dynnetkit.coexpression._wgcna.labels import Labels, labels_of, members, module_coords
 from dynnetkit.coexpression._wgcna.usable_genes import network_values
+from dynnetkit.core.course_results import by_array
 from dynnetkit.core.data import annotations, select
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.results import finish, parameters
@@ -60,7 +61,7 @@ def project_eigengenes(
         )
     known = select(network_values(expr), result, "gene")
     if isinstance(result, xr.Dataset) and "eigengene" in result:
-        known = select(known, result["eigengene"].dropna("sample"), "sample")
+        known = select(known, by_array(result)["eigengene"].dropna("sample"), "sample")
     values, cautions = values_like(known, new)
 
     scores = np.full((len(modules), new.sizes["sample"]), np.nan)

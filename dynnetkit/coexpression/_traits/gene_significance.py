@@ -27,7 +27,7 @@ from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
 from dynnetkit.coexpression._wgcna.soft_threshold import POWERS, connectivity_by_power
 from dynnetkit.coexpression._wgcna.usable_genes import network_values
 from dynnetkit.core.comparison import Names
-from dynnetkit.core.data import annotations, check_expression, gene_names, select
+from dynnetkit.core.data import annotations, check_either, flattened, gene_names, select
 from dynnetkit.core.design.facts import settled
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.normalize import on_log_scale
@@ -83,7 +83,7 @@ def gene_significance(
     >>> dnk.coexpression.gene_significance(expr, "weight").significance.shape
     (400, 1)
     """
-    expr = on_log_scale(check_expression(expr))
+    expr = on_log_scale(flattened(check_either(expr)))
     found, adjustment, cautions = traits_of(expr, traits, order, covariates)
     table = associate(expr.values, found, "gene", adjustment, moderate=True)
     fdr = table["p_value"].copy(data=_fdr_by_trait(table["p_value"].values))

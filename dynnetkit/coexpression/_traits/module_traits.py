@@ -12,6 +12,7 @@ from dynnetkit.coexpression._traits.association import (
 )
 from dynnetkit.coexpression._wgcna.module_summary import opposite_genes, standard_eigengenes
 from dynnetkit.core.comparison import Adjustment, Names
+from dynnetkit.core.course_results import by_array
 from dynnetkit.core.data import annotations
 from dynnetkit.core.results import finish, parameters
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
@@ -67,6 +68,7 @@ def module_traits(
     >>> dnk.coexpression.module_traits(result, "diet").trait.values.tolist()
     ['diet=chow', 'diet=high fat']
     """
+    result = by_array(result)
     eigengenes = standard_eigengenes(result)
     found, adjustment, cautions = traits_of(result, traits, order, covariates)
     table = associate(eigengenes, found, "module", adjustment)

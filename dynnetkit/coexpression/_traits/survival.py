@@ -8,6 +8,7 @@ from dynnetkit.coexpression._traits.association import trait_test
 from dynnetkit.coexpression._wgcna.labels import module_label
 from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
 from dynnetkit.core.comparison import Names, membership, unit_means
+from dynnetkit.core.course_results import by_array
 from dynnetkit.core.data import trait_values
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.results import finish, parameters
@@ -126,6 +127,7 @@ def eigengene_survival(
     >>> bool(dnk.coexpression.eigengene_survival(result, "blue").hazard_low > 1)
     True
     """
+    result = by_array(result)
     eigengenes = standard_eigengenes(result)
     tested, cautions = trait_test(result, trait or _only_survival(result), covariates)
     name, survival = tested.name, tested.trait

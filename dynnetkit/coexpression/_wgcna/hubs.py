@@ -10,6 +10,7 @@ from dynnetkit.coexpression._wgcna.module_summary import module_eigengenes
 from dynnetkit.coexpression._wgcna.options import NetworkOptions
 from dynnetkit.coexpression._wgcna.soft_threshold import connectivity_by_power
 from dynnetkit.coexpression._wgcna.usable_genes import network_values, usable_part
+from dynnetkit.core.course_results import by_array
 from dynnetkit.core.data import annotations, gene_names, select
 from dynnetkit.core.errors import InputError, check_number
 from dynnetkit.core.results import check_result, finish, parameters, quietly
@@ -218,7 +219,7 @@ def analysed(result: xr.Dataset, expr: xr.DataArray) -> xr.DataArray:
 
     Other data with the same ids are refused: they would not give the result's kME.
     """
-    options, expr = network_options(result), network_values(expr)
+    options, expr, result = network_options(result), network_values(expr), by_array(result)
     expr = select(expr, result, "gene")
     if "eigengene" not in result:
         return expr
@@ -254,7 +255,7 @@ def network_options(result: xr.Dataset) -> NetworkOptions:
 
 def with_network(result: xr.Dataset, expr: xr.DataArray) -> xr.Dataset:
     """``result`` with what ``modules`` would give, if it comes from a stage that lacks some."""
-    options = network_options(result)
+    options, result = network_options(result), by_array(result)
     if "kme" in result and "connectivity" in result:
         return result
     data = analysed(result, expr)

@@ -17,7 +17,9 @@ from dynnetkit.coexpression._wgcna.linkage import (
     TREE_NAMES,
 )
 from dynnetkit.coexpression._wgcna.options import ModuleOptions, NetworkOptions
+from dynnetkit.coexpression._wgcna.through_time import on_course
 from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
+from dynnetkit.core.course_results import by_array
 from dynnetkit.core.data import annotations
 from dynnetkit.core.design.facts import removed_effects
 from dynnetkit.core.errors import InputError, count, some
@@ -99,13 +101,14 @@ def described_stage(
     finding, doubts = finding_and_cautions(
         result, ModuleOptions.alpha, removed_effects(usable.expr)
     )
+    result, response, of_response = on_course(result, usable.course)
     return finish(
         result,
         f"coexpression.{method}",
         data=usable.expr,
         parameters=parameters(before) | usable.parameters | options,
-        finding=finding,
-        cautions=usable.cautions + doubts,
+        finding=finding + response,
+        cautions=usable.cautions + doubts + of_response,
     )
 
 
@@ -181,5 +184,5 @@ def standard_eigengenes(result: xr.Dataset) -> np.ndarray:
     """A result's eigengenes as z-scores: (module, sample)."""
     if not isinstance(result, xr.Dataset) or "eigengene" not in result:
         raise InputError("This needs eigengenes: a result of modules or module_eigengenes.")
-    eigengenes = result["eigengene"].transpose("module", "sample").values
+    eigengenes = by_array(result)["eigengene"].transpose("module", "sample").values
     return z_scores(eigengenes)

@@ -13,10 +13,11 @@ from dynnetkit.coexpression._wgcna.matrices import connectivity_of, require_matr
 from dynnetkit.coexpression._wgcna.module_summary import describe_modules, finding_and_cautions
 from dynnetkit.coexpression._wgcna.options import ModuleOptions, check_power, network_code
 from dynnetkit.coexpression._wgcna.soft_threshold import scan_powers
+from dynnetkit.coexpression._wgcna.through_time import on_course
 from dynnetkit.coexpression._wgcna.tom import OVERLAPS, to_overlap
 from dynnetkit.coexpression._wgcna.tree_cut import dynamic_cut
 from dynnetkit.coexpression._wgcna.trim_merge import merge, refine
-from dynnetkit.coexpression._wgcna.usable_genes import Usable, usable_part
+from dynnetkit.coexpression._wgcna.usable_genes import Usable, most_variable_part, usable_part
 from dynnetkit.core.design.facts import removed_effects
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.results import cautions, finish, quietly
@@ -58,6 +59,7 @@ def modules(
     min_core_kme: float = ModuleOptions.min_core_kme,
     reassign_threshold: float = ModuleOptions.reassign_threshold,
     alpha: float = ModuleOptions.alpha,
+    most_variable: int | None = None,
 ) -> xr.Dataset:
     """Find modules of co-expressed genes, by WGCNA.
 
@@ -72,7 +74,7 @@ def modules(
     Parameters
     ----------
     expr : xarray.DataArray
-        Expression with dims ``(gene, sample)``.
+        Expression with dims ``(gene, sample)``, or a time course.
     power : float, optional
         The soft-threshold power, from 1 to 50. By default, the one that ``soft_threshold``
         suggests.
@@ -106,6 +108,8 @@ def modules(
     alpha : float, default 0.05
         If no module is tighter than chance at this level, none is reported. 1 keeps them all, as R
         does.
+    most_variable : int, optional
+        How many of the most variable genes to use. By default all, or 5,000 of a time course.
 
     Returns
     -------
@@ -125,6 +129,10 @@ def modules(
           module.
         - ``tree_children``, ``tree_height``, ``tree_position``: the gene tree, as from
           ``build_tree``.
+
+        For a time course the eigengenes are ``eigengene(module, sample, time)``, and each gets the
+        F test of ``dnk.response.genes``, without moderation: ``response_p_value(module)``,
+        ``response_fdr(module)`` and ``responds(module)``.
 
     Notes
     -----
@@ -159,7 +167,8 @@ def modules(
         reassign_threshold=reassign_threshold,
         alpha=alpha,
     )
-    built = build_network(usable_part(expr, correlation, max_outliers), power, network, overlap)
+    usable = usable_part(most_variable_part(expr, most_variable), correlation, max_outliers)
+    built = build_network(usable, power, network, overlap)
     return find_modules(built, unmerged_labels(built, cut), cut)
 
 
@@ -221,11 +230,12 @@ def find_modules(network: Network, unmerged: np.ndarray, cut: ModuleOptions) -> 
         connectivity=("gene", usable.for_all_genes(network.connectivity)),
     ).assign(tree_variables(network.tree, usable.genes))
     finding, doubts = finding_and_cautions(result, cut.alpha, removed_effects(usable.expr))
+    result, response, of_response = on_course(result, usable.course)
     return finish(
         result,
         "coexpression.modules",
         data=usable.expr,
         parameters=network.parameters | asdict(cut),
-        finding=finding,
-        cautions=notes + doubts,
+        finding=finding + response,
+        cautions=notes + doubts + of_response,
     )

@@ -9,12 +9,16 @@ import xarray as xr
 from dynnetkit.coexpression._wgcna.chance_bound import Stratum, strata_of
 from dynnetkit.coexpression._wgcna.eigengenes import Summarizer, first_component
 from dynnetkit.core.comparison import batch_cautions, without_batch
-from dynnetkit.core.data import check_expression
+from dynnetkit.core.data import check_either, flattened
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.normalize import on_log_scale
+from dynnetkit.core.results import recorded, steps
 from dynnetkit.core.stats.correlation import Profiles
 from dynnetkit.core.stats.scaling import mean_and_sd, unit_vectors
+from dynnetkit.core.time_model import designed
+from dynnetkit.preprocess import filter_genes
 
+COURSE_GENES = 5000
 _FEWEST = 4
 _FEWEST_TRUSTED_SAMPLES = 15
 
@@ -27,6 +31,7 @@ class Usable:
     dropped: np.ndarray  # for each gene the reason, or ""
     samples: np.ndarray  # mask
     profiles: Profiles  # of the usable genes on the usable samples
+    course: xr.DataArray | None = None  # the time course whose arrays ``expr`` holds
 
     @property
     def genes(self) -> np.ndarray:
@@ -93,15 +98,35 @@ def _spread(values: np.ndarray, mask: np.ndarray, fill: float) -> np.ndarray:
 
 
 def network_values(expr: xr.DataArray) -> xr.DataArray:
-    """The values that networks are built on: logs, without the differences between batches."""
-    return without_batch(on_log_scale(check_expression(expr)))
+    """The values that networks are built on: logs, without the differences between batches.
+
+    A time course gives one sample for each of its arrays.
+    """
+    return without_batch(on_log_scale(flattened(_checked(expr))))
+
+
+def _checked(expr: xr.DataArray) -> xr.DataArray:
+    expr = check_either(expr)
+    return designed(expr) if "time" in expr.dims else expr
+
+
+def most_variable_part(expr: xr.DataArray, genes: int | None) -> xr.DataArray:
+    """The most variable ``genes``; by default all, or 5,000 of a time course."""
+    expr = _checked(expr)
+    if genes is None and ("time" not in expr.dims or len(expr) <= COURSE_GENES):
+        return expr
+    logs = on_log_scale(expr)
+    most = COURSE_GENES if genes is None else genes
+    chosen = filter_genes(network_values(logs), most_variable=most)
+    return recorded(logs.sel(gene=chosen["gene"].values), steps(chosen)[-1])
 
 
 def usable_part(
     expr: xr.DataArray, correlation: str = "pearson", max_outliers: float = 1.0
 ) -> Usable:
     """Drop constant genes, and genes and samples with half their values missing, until none are."""
-    expr = network_values(expr)
+    given = _checked(expr)
+    expr, course = network_values(given), given if "time" in given.dims else None
     present = ~np.isnan(expr.values)
     dropped = np.full(expr.sizes["gene"], "", "U14")
     samples = np.ones(expr.sizes["sample"], bool)
@@ -119,7 +144,7 @@ def usable_part(
         samples &= ~sparse
     values = expr.values[genes][:, samples]
     profiles = Profiles(values, correlation, max_outliers=max_outliers, dtype=np.float32)
-    return Usable(expr, dropped, samples, profiles)
+    return Usable(expr, dropped, samples, profiles, course)
 
 
 def _is_sparse(present: np.ndarray, total: int) -> np.ndarray:

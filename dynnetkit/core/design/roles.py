@@ -24,7 +24,7 @@ _GROUPS = (
 _CONTROL_WORDS = {
     *("control", "controls", "ctrl", "ctl", "cntrl", "sictrl", "shctrl", "sgctrl", "scrambled"),
     *("untreated", "unstimulated", "unstim", "uninfected", "unexposed", "unaffected"),
-    *("mock", "sham", "placebo", "vehicle", "veh", "dmso", "pbs", "saline"),
+    *("mock", "sham", "placebo", "vehicle", "veh", "dmso", "pbs", "saline", "ctr"),
     *("healthy", "wt", "wildtype", "pretreatment", "baseline"),
 }
 # These name a control only when they stand alone: "Pre" does, and "pre B cell" does not.

@@ -4,16 +4,19 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import annotations, arm_means, check_timecourse, gene_names
+from dynnetkit.core.data import annotations, arm_means, gene_names
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
 from dynnetkit.core.normalize import on_log_scale
-from dynnetkit.core.results import check_result, finish
+from dynnetkit.core.regulons import Targets, target_weights
+from dynnetkit.core.results import check_result, finish, parameters
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.time_model import arms_of, designed, time_name
 from dynnetkit.core.work import Seed, seed_of
 from dynnetkit.dynamic._iohmm import path_tree
-from dynnetkit.dynamic._iohmm.regulators import Targets, enrichment, parents, steer, target_matrix
+from dynnetkit.dynamic._iohmm.regulators import enrichment, parents, steer
 
 FEWEST_GENES = 30
+MOST_RESPONDING = 3000
 BASELINES = ("auto", "first", "zero")
 _TAKEN = {
     *("state", "state_time", "level", "parent", "genes", "path", "path_state", "change", "fdr"),
@@ -22,9 +25,11 @@ _TAKEN = {
 
 
 def iohmm(
-    course: xr.DataArray,
+    course: xr.DataArray | xr.Dataset,
     targets: Targets,
     *,
+    case: object = None,
+    control: object = None,
     baseline: str = "auto",
     max_paths: int = 8,
     penalty: float = 2.5,
@@ -38,11 +43,18 @@ def iohmm(
 
     Parameters
     ----------
-    course : xarray.DataArray
-        A time course. Replicates are averaged, and a gene may lack up to half of the times.
+    course : xarray.DataArray or xarray.Dataset
+        A time course. Replicates are averaged, the control arm's change is subtracted, and a gene
+        may lack up to half of the times. For a whole transcriptome, give the result of
+        ``dnk.response.genes``: the paths are then those of the 3,000 genes that respond most
+        clearly.
     targets : dict, networkx.Graph or table
         The regulators' known targets: a dict of gene lists, a directed graph, or a table with genes
         in rows and regulators in columns that is 0 where there is no link.
+    case : object, optional
+        The arm to follow. By default, the one with most samples that is not the control.
+    control : object, optional
+        The control arm; by default the design's. ``False`` subtracts none.
     baseline : {"auto", "first", "zero"}, default "auto"
         Changes are from the first time, or from zero for log ratios to a time 0 that is not in the
         data. "auto" takes zero for data around 0 that start after time 0.
@@ -85,9 +97,16 @@ def iohmm(
     check_number("max_paths", max_paths, 1, 30, whole=True)
     check_number("penalty", penalty, 0.1)
     seed = seed_of(rng)
-    course = on_log_scale(check_timecourse(course))
-    change, baseline, cautions = _changes(course, baseline)
-    names, is_target, notes = target_matrix(change, targets)
+    cautions: list[str] = []
+    if isinstance(course, xr.Dataset):
+        profiles, options = _responding(course, case, control)
+        baseline = "first"
+    else:
+        course = on_log_scale(designed(course, control))
+        profiles, options, cautions = _contrasted(course, case)
+    change, baseline, of_changes = _changes(profiles, baseline)
+    names, weights, notes = target_weights(change, targets)
+    is_target, cautions = weights.astype(bool).toarray(), cautions + of_changes
     scale = change.values[:, 1:].std()
     values = change.values[:, 1:] / scale
 
@@ -130,7 +149,7 @@ def iohmm(
         result,
         "dynamic.iohmm",
         data=course,
-        parameters={"baseline": baseline, "max_paths": max_paths, "penalty": penalty},
+        parameters=options | {"baseline": baseline, "max_paths": max_paths, "penalty": penalty},
         finding=_finding(result, max_paths),
         cautions=cautions + notes,
         seed=seed,
@@ -185,16 +204,43 @@ def _finding(result: xr.Dataset, max_paths: int) -> str:
     lead = table.iloc[0]
     return (
         f"{start}; branches are preferred by {count(table['regulator'].nunique(), 'regulator')}, "
-        f"led by {lead['regulator']} ({lead['level']:+.2g} at time {lead['time']:g})."
+        f"led by {lead['regulator']} ({lead['level']:+.2g} at {time_name(result, lead['time'])})."
     )
 
 
-def _changes(course: xr.DataArray, baseline: str) -> tuple[xr.DataArray, str, list[str]]:
+def _contrasted(course: xr.DataArray, case: object) -> tuple[xr.DataArray, dict, list[str]]:
+    """One arm's (gene, time) means, less the control's; the arms as parameters; and cautions."""
+    (cases, control), means = arms_of(course, case), arm_means(course)
+    profiles = means.sel(sample=cases[0] or means["sample"].values[0], drop=True)
+    if control is not None:
+        # An arm that was not measured at the first time starts where the other does.
+        base = means.sel(sample=control, drop=True)
+        start = profiles[:, 0].fillna(base[:, 0]) - base[:, 0].fillna(profiles[:, 0])
+        profiles = profiles - base
+        profiles[:, 0] = start
+    cautions = []
+    if len(cases) > 1:
+        cautions = [f"The paths are those of {cases[0]}. For {some(cases[1:])}, pass case=."]
+    return profiles, {"case": cases[0] or None, "control": control}, cautions
+
+
+def _responding(result: xr.Dataset, case: object, control: object) -> tuple[xr.DataArray, dict]:
+    """The log fold changes of the genes that respond most clearly, and their arms."""
+    check_result(result, "response.genes")
+    if case is not None or control is not None:
+        raise InputError("Give case= and control= to dnk.response.genes, which compares the arms.")
+    if (found := int(result["responds"].sum())) < FEWEST_GENES:
+        raise InputError(f"Paths need {FEWEST_GENES} responding genes, and there are {found}.")
+    best = np.argsort(result["p_value"].values, kind="stable")[: min(found, MOST_RESPONDING)]
+    options = {name: parameters(result)[name] for name in ("case", "control")}
+    if "arm" in result.dims:
+        options["case"] = result["arm"].values[0]
+    return result["log_fold_change"].isel(gene=np.sort(best)), options
+
+
+def _changes(profiles: xr.DataArray, baseline: str) -> tuple[xr.DataArray, str, list[str]]:
     """Change(gene, time) from the baseline, which is the first time; its kind; and cautions."""
-    cautions, arms = [], arm_means(course)
-    if len(groups := arms["sample"].values) > 1:
-        cautions.append(f"The groups {some(groups)} were averaged. Select one to see its response.")
-    table = arms.mean("sample").dropna("time", how="all").to_pandas()
+    cautions, table = [], profiles.dropna("time", how="all").to_pandas()
     if table.shape[1] < 2:
         raise InputError(f"Paths need at least 2 times; the data have {table.shape[1]}.")
     table.columns = table.columns.astype(float)
@@ -220,11 +266,14 @@ def _changes(course: xr.DataArray, baseline: str) -> tuple[xr.DataArray, str, li
         )
     if not usable.all():
         cautions.append(
-            f"Left out as constant or too seldom measured: {some(gene_names(course)[~usable])}."
+            f"Left out as constant or too seldom measured: {some(gene_names(profiles)[~usable])}."
         )
     table = table[usable]
     if missing := int(table.isna().to_numpy().sum()):
         cautions.append(f"The data lack {count(missing, 'value')}, filled from neighbouring times.")
         table = table.T.interpolate("index").T
-    coords = annotations(course[usable], "gene", avoid=_TAKEN) | {"time": table.columns.to_numpy()}
+    times = xr.Variable("time", table.columns.to_numpy(), profiles["time"].attrs)
+    coords = annotations(profiles[usable], "gene", avoid=_TAKEN) | {"time": times}
+    if "stage" in profiles.coords and baseline == "first":
+        coords["stage"] = profiles["stage"].sel(time=times.values).variable
     return xr.DataArray(table.to_numpy(), coords, ("gene", "time")), baseline, cautions

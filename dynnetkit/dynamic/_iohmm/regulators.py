@@ -1,37 +1,14 @@
 """The inputs of a branching hidden Markov model: regulators steer genes at each split."""
 
-from collections.abc import Mapping
-from typing import TypeAlias
-
-import networkx as nx
 import numpy as np
-import pandas as pd
-import xarray as xr
 from scipy import sparse
 from scipy.special import log_softmax
 
-from dynnetkit.core.errors import InputError
-from dynnetkit.core.matching import GeneSets, check_graph, set_matrix
 from dynnetkit.core.stats.significance import hypergeometric_p_value
 from dynnetkit.core.work import steps
 from dynnetkit.dynamic._iohmm.path_tree import Tree, assign, log_emissions, maximise, posterior
 
-Targets: TypeAlias = GeneSets | nx.Graph | pd.DataFrame
 _MOST_ROUNDS = 100
-
-
-def target_matrix(genes: xr.DataArray, known: Targets) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """The regulators' names, which genes each one targets as (regulator, gene), and cautions."""
-    if isinstance(known, pd.DataFrame):
-        if len(known.select_dtypes(["number", "bool"]).columns) < len(known.columns):
-            raise InputError(
-                "A table of regulators must hold only numbers, with the genes as its index and a "
-                "column for each regulator. Read a list of edges with dnk.read_network."
-            )
-        known = {name: known.index[column.fillna(0) != 0] for name, column in known.items()}
-    elif not isinstance(known, Mapping):
-        known = {name: targets for name, targets in check_graph(known).adjacency() if targets}
-    return set_matrix(genes, known, "the regulators' targets")
 
 
 def parents(tree: Tree) -> np.ndarray:
