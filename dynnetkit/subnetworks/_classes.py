@@ -17,9 +17,11 @@ from dynnetkit.core.data import (
     trait_names,
 )
 from dynnetkit.core.design.facts import control_of, scale_of
+from dynnetkit.core.design.scale import log_offset
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.linear_model import fit_rows
+from dynnetkit.core.stats.scaling import centre
 
 # A variance needs two samples, even while a third is held out.
 SMALLEST_CLASS = 3
@@ -65,6 +67,7 @@ class Classes:
             {
                 "sample_class": ("sample", np.array(self.names)[self.labels]),
                 "log_fold_change": ("gene", change, {"contrast": contrast}),
+                "mean_expression": ("gene", centre(self.logs).mean[:, 0]),
             },
             coords={**gene_labels(self.expr), "sample": self.expr["sample"].values},
         ).assign_coords(class_name=self.names)
@@ -130,10 +133,21 @@ def find_classes(expr: object, phenotype: str, classes: Sequence[object] | None)
                 f"{SMALLEST_CLASS}. Choose other classes with classes=."
             )
     data, labels = data.isel(sample=labels >= 0), labels[labels >= 0]
-    blocks, logs = _blocks(data, phenotype, labels), on_log_scale(data, keep_genes=True).values
+    blocks, logs = _blocks(data, phenotype, labels), _logs(data)
     return Classes(
         data, phenotype, names, labels, control_of(data, phenotype), blocks, logs, cautions
     )
+
+
+def _logs(data: xr.DataArray) -> np.ndarray:
+    """The values on the log scale, which goes on below zero as its own mirror image.
+
+    Intensities less background are often negative. Cut off at 0, they would show no change.
+    """
+    logs = on_log_scale(data, keep_genes=True).values
+    if scale_of(data) != "linear" or not (data.values < 0).any():
+        return logs
+    return logs - np.log2(1 + np.maximum(-data.values, 0) / log_offset(data.values))
 
 
 def _blocks(data: xr.DataArray, phenotype: str, classes: np.ndarray) -> np.ndarray:

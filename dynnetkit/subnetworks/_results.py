@@ -4,6 +4,7 @@ NetCDF cannot hold lists of different lengths, so the members are kept as one lo
 """
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -86,21 +87,42 @@ def representative_names(result: xr.Dataset) -> list[str]:
     ]
 
 
-def verdict(p_values: np.ndarray, permutations: int, claim: str, best: str) -> str:
+def verdicts(p_value: np.ndarray, network_p_value: np.ndarray) -> dict[str, Any]:
+    """The two tests of each subnetwork and their verdicts, as the variables of a result."""
+    variables = {
+        "p_value": p_value,
+        "supported": p_value <= LEVEL,
+        "network_p_value": network_p_value,
+        # Neighbours are co-expressed, so on its own the second test would pass on noise.
+        "network_matters": (p_value <= LEVEL) & (network_p_value <= LEVEL),
+    }
+    return {name: ("subnetwork", values) for name, values in variables.items()}
+
+
+def verdict(result: xr.Dataset, permutations: int, claim: str, best: str) -> str:
     """The headline. ``claim`` is what a subnetwork would do, and ``best`` describes the first."""
     if permutations < _FEWEST_PERMUTATIONS:
         return (
             f"The first subnetwork is {best}, but whether any can {claim} beyond chance was not "
             f"tested: that takes at least {_FEWEST_PERMUTATIONS} permutations."
         )
-    if passing := int((p_values <= LEVEL).sum()):
+    p_values, supported = result["p_value"].values, result["supported"].values
+    if not supported.any():
         return (
-            f"{passing:,} of {len(p_values):,} subnetworks {claim} beyond chance (family-wise "
-            f"p ≤ {LEVEL:g}). The first is {best}, p = {p_values[0]:.2g}."
+            f"No subnetwork passes the permutation test (the smallest family-wise p is "
+            f"{p_values.min():.2g}). None was shown to {claim}, so the ranking may be noise. The "
+            f"first candidate is {best}."
         )
+    smallest = result["network_p_value"].values[supported].min()
+    wiring = (
+        f"Shuffled gene names do about as well (the smallest network p is {smallest:.2g}), so the "
+        "network was not shown to matter."
+    )
+    if len(wired := result["subnetwork"].values[result["network_matters"].values]):
+        wiring = f"The network matters for {some(wired, 3)}: shuffled gene names do worse."
     return (
-        f"No subnetwork passes the permutation test (the smallest family-wise p is "
-        f"{p_values.min():.2g}). None was shown to {claim}, so the ranking may be noise."
+        f"{supported.sum():,} of {len(p_values):,} subnetworks {claim} beyond chance (family-wise "
+        f"p ≤ {LEVEL:g}). The first is {best}, p = {p_values[0]:.2g}. {wiring}"
     )
 
 

@@ -48,8 +48,9 @@ def stitch(
     -------
     networkx.Graph
         Nodes have ``name``, ``subnetwork``, ``connector`` (an inner gene of a path),
-        ``representative`` and, if measured, the ``log_fold_change`` and ``score`` of their best
-        probe. Edges have ``stitched``. The graph's ``parts`` counts the groups that stay apart.
+        ``representative`` and, if measured, ``log_fold_change`` and ``score``. The change is the
+        mean over the gene's probes, weighted by their expression; the score is its best probe's.
+        Edges have ``stitched``. The graph's ``parts`` counts the groups that stay apart.
 
     References
     ----------
@@ -98,12 +99,18 @@ class WholeNetwork:
         return self._rows
 
     def measurements(self, result: xr.Dataset, genes: Iterable[str]) -> dict[str, dict]:
-        """For each gene that was measured, what its best probe shows."""
+        """For each gene that was measured, its best probe's score and its fold change."""
         rows, score = self.rows(result), result["gene_score"].values
         change, found = result["log_fold_change"].values, {}
+        # A probe counts by its level in the higher class, so one that sees nothing counts little.
+        level = np.zeros(len(change))
+        if "mean_expression" in result:
+            level = result["mean_expression"].values + np.abs(change) / 2
         for gene in filter(rows.__contains__, genes):
-            row = max(rows[gene], key=score.__getitem__)
-            values = {"score": float(score[row]), "log_fold_change": float(change[row])}
+            values = {"score": float(score[rows[gene]].max())}
+            if known := [row for row in rows[gene] if np.isfinite(change[row] + level[row])]:
+                weight = np.exp2(level[known] - level[known].max())
+                values["log_fold_change"] = float(change[known] @ weight / weight.sum())
             found[gene] = {key: value for key, value in values.items() if not np.isnan(value)}
         return found
 

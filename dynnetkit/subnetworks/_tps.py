@@ -1,8 +1,8 @@
 """The Temporal Pathway Synthesizer (TPS): directions and signs of edges from a time course."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import product
+from itertools import islice, product
 
 import networkx as nx
 import numpy as np
@@ -14,6 +14,7 @@ from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.matching import SYMBOL_SEPARATOR, check_graph, match_genes
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import finish
+from dynnetkit.core.work import spans, steps
 from dynnetkit.subnetworks._responses import change_fdr, time_means
 
 KINDS = {"A": {1}, "I": {-1}, "N": {1, -1}}
@@ -261,12 +262,11 @@ def feasible_arcs(
     """
     bit = {node: 1 << place for place, node in enumerate(events)}
     unavoidable: dict[Node, dict[Event, int]] = {node: {} for node in events}
-    waiting, feasible = deque(sources), set()
+    waiting, feasible = dict.fromkeys(sources), set()
     for source in waiting:
         unavoidable[source] = dict.fromkeys(events[source], bit[source])
-    is_waiting = set(waiting)
-    while waiting:
-        is_waiting.discard(tail := waiting.popleft())
+
+    def follow(tail: Node) -> None:
         for head, arc_sign in arcs.get(tail, ()):
             causes = [item for item in unavoidable[tail].items() if not item[1] & bit[head]]
             for event in events[head] if causes else ():
@@ -279,7 +279,14 @@ def feasible_arcs(
                 feasible.add((tail, head, arc_sign))
                 before = unavoidable[head].get(event, -1)
                 unavoidable[head][event] = after = before & (ways | bit[head])
-                if after != before and head not in is_waiting:
-                    is_waiting.add(head)
-                    waiting.append(head)
+                if after != before:
+                    waiting[head] = None
+
+    rounds = 0
+    while waiting:  # a round is as many visits as there are nodes; few rounds are needed
+        rounds += 1
+        for visits in steps(spans(len(events), 10), f"Following the signal, round {rounds}"):
+            for tail in list(islice(waiting, visits.stop - visits.start)):
+                del waiting[tail]
+                follow(tail)
     return feasible, {node: list(found) for node, found in unavoidable.items() if found}

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from scipy import stats
+from scipy import ndimage, stats
 
 import dynnetkit as dnk
 from dynnetkit.subnetworks import active, members
@@ -63,9 +63,73 @@ def test_a_module_crosses_a_quiet_gene_and_names_its_conditions(search, tmp_path
     xr.testing.assert_identical(dnk.load(tmp_path / "active.nc"), result)
 
 
-def test_noise_is_rarely_a_finding():
-    results = [active(noise(run), GRID, permutations=19, rng=run) for run in range(60)]
-    assert sum(not result.finding.startswith("No subnetwork passes") for result in results) <= 6
+@pytest.mark.filterwarnings("ignore:Small p-values cluster")
+def test_noise_is_rarely_a_finding_even_if_neighbours_are_coexpressed():
+    results = []
+    for run in range(60):
+        z = ndimage.uniform_filter(np.random.default_rng(run).normal(size=(10, 10)), 3, mode="wrap")
+        p_values = pd.Series(2 * stats.norm.sf(3 * np.abs(z.ravel())), list(GRID))
+        results.append(active(p_values, GRID, permutations=19, top=1, rng=run))
+    assert sum(result.network_p_value.item() <= 0.05 for result in results) > 12
+    assert sum(result.supported.item() for result in results) <= 6
+
+
+def test_a_change_in_most_genes_separates_the_classes_without_the_network(study):
+    expr, network = study
+    shift = np.random.default_rng(0).choice([-0.8, 0.8], (len(expr), 1))
+    expr = expr.copy(data=np.random.default_rng(1).normal(8, 0.5, expr.shape))
+    expr = expr + shift * (expr.phenotype.values == "disease")
+    result = active(expr, network, phenotype="phenotype", permutations=39)
+    assert result.supported.all()
+    assert not result.network_matters.any()
+    assert "the network was not shown to matter" in result.finding
+
+
+def test_modules_are_distinct_clusters_in_the_order_of_their_scores():
+    graph = nx.relabel_nodes(nx.ring_of_cliques(12, 20), str)
+    p_values = pd.Series(np.random.default_rng(0).random(240), list(map(str, range(240))))
+    p_values.iloc[:20], p_values.iloc[100:105] = 1e-9, 1e-5
+    result = active(p_values, graph, max_size=5, top=4, permutations=0)
+    cliques = [{int(gene) // 20 for gene in genes} for genes in members(result).values()]
+    assert cliques[:2] == [{0}, {5}]
+    assert (np.diff(result.score) <= 0).all()
+
+
+@pytest.mark.parametrize("form", ["frame", "id column", "symbols", "csv", "tsv"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "baseMean log2FoldChange pvalue padj",
+        "AveExpr logFC P.Value adj.P.Val",
+        "logCPM logFC PValue FDR",
+    ],
+)
+def test_tables_of_differential_expression_are_read(columns, form, tmp_path):
+    p_values = noise(0)["a"]
+    p_values[SNAKE] = 1e-6
+    parts = [100 * p_values, 1 - p_values, p_values, p_values**0.5]
+    table = pd.DataFrame(dict(zip(columns.split(), parts, strict=True)))
+    if form == "id column":
+        table = table.reset_index(names="gene_id")
+    elif form == "symbols":
+        table = table.assign(SYMBOL=table.index).set_axis(range(5000, 5100))
+    elif form != "frame":  # R's write.table gives the row names no title
+        table.to_csv(
+            tmp_path / form, sep={"csv": ",", "tsv": "\t"}[form], index_label=form != "tsv" and None
+        )
+        table = tmp_path / form
+    result, plain = (active(scores, GRID, permutations=0) for scores in (table, p_values))
+    assert members(result) == members(plain)
+    np.testing.assert_allclose(result.score, plain.score)
+    np.testing.assert_allclose(result.log_fold_change, 1 - p_values)
+
+
+def test_genes_get_the_test_of_differential(study):
+    tested = dnk.preprocess.differential(study[0], "phenotype")
+    result = active(*study, phenotype="phenotype", permutations=0)
+    np.testing.assert_allclose(
+        result.gene_score, active(tested, study[1], permutations=0).gene_score
+    )
 
 
 def test_classes_are_tested_and_their_labels_shuffled(study):

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import xarray as xr
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 import dynnetkit as dnk
 from dynnetkit.subnetworks import cossy, cross_validate, members, partition, predict
-from dynnetkit.subnetworks._cossy.entropy import ward_clusters
-from dynnetkit.subnetworks._cossy.ranking import Fit, Ranking, Voters
+from dynnetkit.subnetworks._cossy.clusters import quick_clusters, ward_clusters
+from dynnetkit.subnetworks._cossy.ranking import Fit, Ranking, Voters, shuffled_genes
 from dynnetkit.subnetworks._cossy.representatives import merge_overlapping, probe_scores
 
 
@@ -52,7 +52,7 @@ def test_only_the_original_method_merges_and_it_unites_the_genes(study):
 
 def test_consistency_prefers_frequent_subnetworks_then_low_fold_entropies():
     def ranking(*entropy):
-        return Ranking(None, None, np.array(entropy), np.arange(4))
+        return Ranking(None, None, np.array(entropy), np.zeros(4), np.arange(4))
 
     parts = [ranking(0.9, 0.3, 0.8, 0.1), ranking(0.9, 0.8, 0.2, 0.1)]
     fit = Fit(None, None, ranking(0.0, 0.1, 0.2, 0.3), parts, [])
@@ -88,6 +88,56 @@ def test_planted_subnetworks_lead_in_every_fold(study, method):
     assert result.frequency.values[:2].tolist() == [1, 1]
     assert result.p_value.values[:2].tolist() == [0.025, 0.025]
     assert "separate control from disease beyond chance" in result.finding
+
+
+def test_the_network_matters_only_while_the_genes_keep_their_names(study, ranked):
+    assert ranked.network_matters.values[:3].tolist() == [True, True, False]
+    expr, network = study
+    names = np.random.default_rng(0).permutation(expr.gene.values)
+    renamed = cossy(expr.assign_coords(gene=names), network, permutations=39)
+    assert renamed.supported.any()
+    assert not renamed.network_matters.any()
+
+
+def test_shuffled_genes_keep_their_probes_together():
+    genes = np.random.default_rng(0).permutation(np.repeat(np.arange(30), [1, 2, 3] * 10))
+    moved = shuffled_genes(genes, np.random.default_rng(1))
+    assert sorted(moved) == list(range(60))
+    assert len(set(zip(genes, genes[moved], strict=True))) == 30
+    assert (genes != genes[moved]).mean() > 0.6
+
+
+def test_perfect_separations_are_ranked_by_margin_and_not_by_name(study):
+    expr = study[0][:15].copy(data=np.random.default_rng(0).normal(8, 0.1, (15, 40)))
+    expr = expr + np.repeat([1, 3, 2], 5)[:, None] * (expr.phenotype.values == "disease")
+    sets = dict(zip("abc", expr.gene.values.reshape(3, 5).tolist(), strict=True))
+    result = cossy(expr, sets, top=1, permutations=0, normalization="none")
+    assert result.entropy.values.tolist() == [0, 0, 0]
+    assert result.subnetwork.values.tolist() == ["b", "c", "a"]
+
+
+def test_quick_clusters_give_each_sample_to_the_nearest_mean():
+    values, few = np.random.default_rng(0).normal(size=(5, 200)), np.arange(0, 200, 4)
+    (found,) = quick_clusters(values, np.arange(5)[None], 7, few)
+    tree = hierarchy.ward(np.sqrt(pdist(values[:, few].T)))
+    assert found[few].tolist() == hierarchy.cut_tree(tree, 7).ravel().tolist()
+    means = [values[:, few[found[few] == cluster]].mean(axis=1) for cluster in range(7)]
+    nearest = cdist(values.T, means).argmin(axis=1)
+    assert np.delete(found, few).tolist() == np.delete(nearest, few).tolist()
+
+
+def test_many_samples_all_count_towards_a_weak_effect():
+    expr, network = dnk.simulate.subnetworks(communities=12, samples=600, planted=1, effect=0.4)
+    result = cossy(expr, network, top=1, permutations=39)
+    assert planted_in(expr, result)[0] == 1
+    assert result.supported.values.tolist() == [True] + [False] * (len(result.supported) - 1)
+
+
+@pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
+def test_a_change_below_zero_does_not_vanish(study):
+    expr = 2 ** study[0] - 150
+    expr[0] = np.where(expr.phenotype == "disease", -10, -140)
+    assert cossy(expr, study[1], permutations=0).log_fold_change[0] > 1
 
 
 def test_noise_is_rarely_a_finding():

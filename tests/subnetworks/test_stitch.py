@@ -64,3 +64,19 @@ def test_subnetworks_that_are_already_joined_get_no_more_paths(result):
 def test_an_unknown_subnetwork_is_named(result):
     with pytest.raises(dnk.InputError, match="No subnetwork is called d"):
         stitch(result, network(), ["a", "d"])
+
+
+def test_a_genes_fold_change_does_not_depend_on_its_best_probe(study):
+    expr, network = study
+    # Every gene gets a second, dim probe that changes the other way.
+    second = (8 - expr / 2).assign_coords(gene=[f"{gene}b" for gene in expr.gene.values])
+    both = xr.concat([expr, second], "gene")
+    both = both.assign_coords(symbol=("gene", [*expr.gene.values] * 2), gene=range(len(both)))
+    changes = []
+    for method in ("icossy", "cossy"):
+        result = cossy(both, network, top=25, permutations=0, method=method)
+        changes.append(dict(stitch(result, network, max_length=0).nodes(data="log_fold_change")))
+    bright = dict(zip(expr.gene.values, result.log_fold_change.values, strict=False))
+    planted = expr.gene.values[expr.planted > 0]
+    assert [changes[0][gene] for gene in planted] == [changes[1][gene] for gene in planted]
+    assert np.median([changes[0][gene] / bright[gene] for gene in planted]) > 0.8

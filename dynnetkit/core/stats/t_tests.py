@@ -1,5 +1,6 @@
 """t tests of many genes at once. Samples lie along the last axis; NaN is a missing value."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -28,16 +29,15 @@ def welch_t(case: np.ndarray, control: np.ndarray) -> Contrast:
     >>> test.t.round(2).item(), test.freedom.round().item(), test.p_value.round(3).item()
     (3.67, 4.0, 0.021)
     """
-    (mean1, v1, freedom1), (mean2, v2, freedom2) = _mean_and_error(case), _mean_and_error(control)
+    return welch_of_moments(_mean_and_error(case), _mean_and_error(control))
+
+
+def welch_of_moments(case: Iterable[np.ndarray], control: Iterable[np.ndarray]) -> Contrast:
+    """``welch_t`` from each side's mean, that mean's variance s² / n, and n − 1."""
+    (mean1, v1, freedom1), (mean2, v2, freedom2) = case, control
     variance = np.where(v1 + v2 > 0, v1 + v2, np.nan)
     freedom = variance**2 / (v1**2 / freedom1 + v2**2 / freedom2)
     return Contrast(mean1 - mean2, (mean1 - mean2) / np.sqrt(variance), freedom)
-
-
-def paired_t(case: np.ndarray, control: np.ndarray) -> Contrast:
-    """t = mean(d) / sqrt(s² / n), for the differences d within the complete pairs."""
-    mean, variance, freedom = _mean_and_error(case - control)
-    return Contrast(mean, mean / np.sqrt(np.where(variance > 0, variance, np.nan)), freedom)
 
 
 def _mean_and_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

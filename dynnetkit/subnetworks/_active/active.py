@@ -1,28 +1,30 @@
 """Active subnetworks: connected genes whose p-values are small together."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.comparison import without_means
-from dynnetkit.core.data import check_array, gene_names
+from dynnetkit.core.comparison import adjustment_of
+from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError, check_choice, check_number, count
 from dynnetkit.core.matching import check_graph, graph_matrix, match_genes
 from dynnetkit.core.results import finish
 from dynnetkit.core.stats.permutations import permutation_null, permutation_p_value, shuffled_within
-from dynnetkit.core.stats.scaling import mean_and_sd
+from dynnetkit.core.stats.significance import LEVEL, false_discovery_rate
 from dynnetkit.core.work import Seed, seed_of, steps
+from dynnetkit.subnetworks._active.p_values import ClassTest, given_p_values
 from dynnetkit.subnetworks._active.score import Scoring, active_conditions, z_of_p
 from dynnetkit.subnetworks._active.search import SEARCHES, Searcher
-from dynnetkit.subnetworks._classes import find_classes, gene_labels
-from dynnetkit.subnetworks._cossy.representatives import REPRESENTATIVES, probe_scores
-from dynnetkit.subnetworks._results import membership, representative_names, verdict
+from dynnetkit.subnetworks._classes import find_classes
+from dynnetkit.subnetworks._cossy.representatives import REPRESENTATIVES
+from dynnetkit.subnetworks._results import membership, representative_names, verdict, verdicts
+
+_SEARCHES_PER_MODULE = 20  # at most, since slices of one cluster are passed over
 
 
 def active(
@@ -46,30 +48,36 @@ def active(
         (Σ z / √k − μ) / σ
 
     Over several conditions, the jth highest sum is corrected for its rank, and the best j
-    conditions are the active ones. Any search finds high scores in noise, so each permutation
-    repeats the whole search. With ``phenotype`` it shuffles the classes, which also allows for
-    neighbours that are merely co-expressed. Otherwise it shuffles the scores over the network.
+    conditions are the active ones.
+
+    Any search finds high scores in noise, so two permutation tests repeat the whole search.
+    Shuffled classes show whether a subnetwork separates the classes. Shuffled gene names show
+    whether the network matters. Given only p-values, there are no classes to shuffle. A subnetwork
+    must then beat shuffled names and also hold a gene with an FDR of 0.05, because neighbours that
+    are merely co-expressed have small p-values together by chance.
 
     Parameters
     ----------
-    scores : table, array or result
-        Either p-values by gene, for one or several conditions, such as a result of
-        ``dnk.preprocess.differential``; or, with ``phenotype``, expression data.
+    scores : table, path, array or result
+        P-values by gene: a table from DESeq2, edgeR or limma (a file or a DataFrame), a result of
+        ``dnk.preprocess.differential``, or a column for each condition. Or, with ``phenotype``,
+        expression data.
     network : networkx.Graph
         An interaction network.
     phenotype : str, optional
-        The sample annotation that gives the classes. Genes are then tested between them.
+        The sample annotation that gives the classes. Genes then get a moderated t or F test.
     classes : list, optional
         The classes to compare, the control first and the case last. By default, all.
     search : {"greedy", "annealing"}, default "greedy"
         The greedy search grows modules from the 50 best genes. Simulated annealing goes on from the
         best of those.
     top : int, default 5
-        How many subnetworks to find. Each is sought among the genes that are left.
+        The most subnetworks to find. They share no gene, and one is passed over if half of its
+        genes are linked to a better one.
     max_size : int, default 15
         The most genes in a subnetwork.
     permutations : int, default 199
-        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+        The permutations of each test. The smallest possible p-value is 1 / (permutations + 1).
     rng : int or numpy.random.Generator, default 0
         The seed. The same seed gives the same result.
     executor : concurrent.futures.Executor, optional
@@ -78,16 +86,20 @@ def active(
     Returns
     -------
     xarray.Dataset
-        The subnetworks, all ``selected``.
+        The subnetworks, all ``selected``, by falling ``score``.
 
-        - ``score(subnetwork)``, ``p_value(subnetwork)``: the score, and its family-wise p against
-          each permutation's best, ``null_score``.
+        - ``p_value(subnetwork)``, ``supported(subnetwork)``: whether it changes beyond chance. The
+          p is family-wise, against each permutation's best score, ``null_score``. Given only
+          p-values, it is the larger of ``network_p_value`` and ``best_gene_fdr``.
+        - ``network_p_value(subnetwork)``, ``network_matters(subnetwork)``: the family-wise p
+          against shuffled gene names, and whether both tests pass at 0.05.
+        - ``best_gene_fdr(subnetwork)``: the lowest FDR of its genes, among all in the network.
         - ``is_active(subnetwork, condition)``, ``representative(subnetwork, slot)``: its
           conditions, and its five best probes.
         - ``subnetwork_size``, ``member_of``, ``member_name``: its genes. Read them with
           ``members``.
         - ``gene_score(gene)``, ``log_fold_change(gene)``: each gene's highest z, and its change.
-        - ``sample_class(sample)``: only with ``phenotype``.
+        - ``sample_class(sample)``, ``mean_expression(gene)``: only with ``phenotype``.
 
     References
     ----------
@@ -108,12 +120,11 @@ def active(
     seed, claim = seed_of(rng), "stand out"
     if phenotype is None:
         data, result = given_p_values(scores)
-        p_values, conditions, cautions = data.values, data["condition"].values.tolist(), []
+        conditions, cautions = data["condition"].values.tolist(), []
     else:
         groups = find_classes(scores, phenotype, classes)
         data, result, cautions = groups.expr, groups.dataset(), groups.cautions
-        logs = without_means(groups.logs, groups.blocks) if groups.blocks.any() else groups.logs
-        p_values, classes = tested_p_values(logs, groups.labels), groups.names
+        classes = groups.names
         conditions, claim = [phenotype], f"separate {groups.in_words}"
 
     found, notes = match_genes(data, sorted(check_graph(network), key=str), "the network")
@@ -125,20 +136,35 @@ def active(
     if gaps := int(np.isnan(data.values).sum()):
         notes.append(f"{count(gaps, 'missing value')} counted neither for nor against a gene.")
     sizes = [len(rows) for rows in found.values()]
-    probes = _Probes(np.concatenate(list(found.values())), np.cumsum([0, *sizes[:-1]]))
+    rows, places = np.unique(np.concatenate(list(found.values())), return_inverse=True)
+    probes = _Probes(places, np.cumsum([0, *sizes[:-1]]))
     searcher = Searcher(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), search)
-    z, cap = probes.node_z(p_values[probes.rows]), min(max_size, len(found) - 1)
-    scoring = Scoring.calibrate(z, cap)
+    p_values = data.values
+    if phenotype is not None:
+        test = ClassTest(groups.logs, adjustment_of(data).without(phenotype))
+        p_values = test.p_values(groups.labels)
+        # The permutations need only the network's genes, and must be tested as the real ones are.
+        test = replace(test, logs=groups.logs[rows])
+        p_values[rows] = test.p_values(groups.labels)
+    z = probes.node_z(p_values[rows])
+    scoring = Scoring.calibrate(z, min(max_size, len(found) - 1))
+    score, modules, reach = _distinct_modules(searcher, z, scoring, top, seed)
+    fdr = np.nan_to_num(probes.lowest(false_discovery_rate(p_values[rows])), nan=1).min(axis=1)
+    best_gene_fdr = np.array([fdr[module].min() for module in modules])
 
-    if phenotype is None:
-        trial = partial(_with_scores_shuffled, searcher, z, scoring)
-    else:
+    trial = partial(_with_names_shuffled, searcher, z, scoring)
+    null = permutation_null(
+        trial, permutations, seed, "Shuffling the gene names", executor, per_block=2
+    )
+    network_p_value = permutation_p_value(reach, null)
+    p_value = np.maximum(network_p_value, best_gene_fdr)
+    if phenotype is not None:
         shuffle = partial(shuffled_within, groups.labels, groups.blocks)
-        trial = partial(_with_labels_shuffled, searcher, probes, logs[probes.rows], shuffle, cap)
-    null = permutation_null(trial, permutations, seed, "Shuffling", executor)
-    score, modules = _disjoint_modules(searcher, z, scoring, top, seed)
-    # Each shuffle is searched once, so a later module may not count for more than an earlier one.
-    p_value = permutation_p_value(np.minimum.accumulate(score), null)
+        trial = partial(_with_labels_shuffled, searcher, probes, test, shuffle, scoring)
+        null = permutation_null(
+            trial, permutations, seed, "Shuffling the classes", executor, per_block=1
+        )
+        p_value = permutation_p_value(reach, null)
 
     nodes, ids = list(found), data["gene"].values.astype(str)
     gene_z = z_of_p(p_values).max(axis=1)
@@ -155,7 +181,8 @@ def active(
     ]
     result = result.merge(membership(sets)).assign(
         score=("subnetwork", score),
-        p_value=("subnetwork", p_value),
+        **verdicts(p_value, network_p_value),
+        best_gene_fdr=("subnetwork", best_gene_fdr),
         selected=("subnetwork", np.ones(len(sets), bool)),
         representative=(("subnetwork", "slot"), [row[:REPRESENTATIVES] for row in best_probes]),
         is_active=(("subnetwork", "condition"), [active_conditions(z[m]) for m in modules]),
@@ -163,13 +190,19 @@ def active(
         null_score=("permutation", null),
     )
     best = f"{count(len(modules[0]), 'gene')} led by {representative_names(result)[0]}"
+    if phenotype is None and network_p_value.min() <= LEVEL < p_value.min():
+        notes.append(
+            "Small p-values cluster in the network, but no gene there has an FDR of 0.05. "
+            "Co-expression alone can do that. For a test that can tell, give the expression data "
+            "and phenotype=."
+        )
     return finish(
         result.assign_coords(condition=conditions),
         "subnetworks.active",
         data=data,
         parameters={"phenotype": phenotype, "classes": classes, "search": search, "top": top}
         | {"max_size": max_size, "permutations": permutations},
-        finding=verdict(p_value, permutations, claim, f"{best}, with score {score[0]:.1f}"),
+        finding=verdict(result, permutations, claim, f"{best}, with score {score[0]:.1f}"),
         cautions=cautions + notes,
         seed=seed,
     )
@@ -177,31 +210,47 @@ def active(
 
 @dataclass(frozen=True)
 class _Probes:
-    """The data's ``rows`` for each node in turn; a node's begin at its place in ``starts``."""
+    """The ``rows`` of each node in turn; a node's begin at its place in ``starts``."""
 
     rows: np.ndarray
     starts: np.ndarray
 
+    def lowest(self, values: np.ndarray) -> np.ndarray:
+        """Over each node's probes."""
+        return np.fmin.reduceat(values[self.rows], self.starts)
+
     def node_z(self, p_values: np.ndarray) -> np.ndarray:
         """From each node's best probe, corrected for how many it has."""
-        tries = np.add.reduceat(~np.isnan(p_values), self.starts, dtype=int)
-        smallest = np.fmin.reduceat(p_values, self.starts)
-        return np.ascontiguousarray(z_of_p(best_of(smallest, tries)))
+        tries = np.add.reduceat(~np.isnan(p_values[self.rows]), self.starts, dtype=int)
+        return np.ascontiguousarray(z_of_p(best_of(self.lowest(p_values), tries)))
 
 
-def _disjoint_modules(
+def _distinct_modules(
     searcher: Searcher, z: np.ndarray, scoring: Scoring, top: int, seed: int
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    is_free, random, found = np.ones(len(z), bool), np.random.default_rng(seed), []
-    for _ in steps(range(min(top, len(z))), "Searching"):
-        if is_free.any():
-            score, module = searcher.best(z, scoring, is_free, random)
-            is_free[module] = False
-            found.append((score, module))
-    return np.array([score for score, _ in found]), [module for _, module in found]
+) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
+    """The best modules' scores and nodes, and the scores to compare with the permutations.
+
+    Each permutation is searched once, so no module counts for more than the first that was found.
+    """
+    is_free, random = np.ones(len(z), bool), np.random.default_rng(seed)
+    found: list[tuple[float, np.ndarray, set[int]]] = []
+    for _ in steps(range(min(_SEARCHES_PER_MODULE * top, len(z))), "Searching"):
+        score, module = searcher.best(z, scoring, is_free, random)
+        is_free[module] = False
+        found.append((score, module, searcher.around(module)))
+        kept, neighborhoods = [], list[set[int]]()
+        for score, module, around in sorted(found, key=lambda item: -item[0]):
+            genes = set(module.tolist())
+            if all(len(genes & better) < len(genes) / 2 for better in neighborhoods):
+                kept.append((score, module))
+                neighborhoods.append(around)
+        if len(kept) >= top or not is_free.any():
+            break
+    scores = np.array([score for score, _ in kept[:top]])
+    return scores, [module for _, module in kept[:top]], np.minimum(scores, found[0][0])
 
 
-def _with_scores_shuffled(
+def _with_names_shuffled(
     searcher: Searcher, z: np.ndarray, scoring: Scoring, random: np.random.Generator
 ) -> float:
     return searcher.best(random.permutation(z), scoring, np.ones(len(z), bool), random)[0]
@@ -210,66 +259,14 @@ def _with_scores_shuffled(
 def _with_labels_shuffled(
     searcher: Searcher,
     probes: _Probes,
-    values: np.ndarray,
+    test: ClassTest,
     shuffle: Callable[[np.random.Generator], np.ndarray],
-    max_size: int,
+    scoring: Scoring,
     random: np.random.Generator,
 ) -> float:
-    z = probes.node_z(tested_p_values(values, shuffle(random)))
-    return searcher.best(z, Scoring.calibrate(z, max_size), np.ones(len(z), bool), random)[0]
-
-
-def given_p_values(scores: object) -> tuple[xr.DataArray, xr.Dataset]:
-    """p-values as (gene, condition), and any fold changes that came with them."""
-    change = None
-    if isinstance(scores, xr.Dataset) and "p_value" in scores:
-        change, scores = scores.get("difference"), scores["p_value"].assign_attrs(scores.attrs)
-        if change is not None and "contrast" in change.dims:
-            named = ", ".join(change["contrast"].values)
-            change = change.mean("contrast").assign_attrs(contrast=f"mean of {named}")
-    elif isinstance(scores, xr.DataArray) and "p_value" in scores.coords:
-        change, scores = scores, scores.copy(data=scores["p_value"].broadcast_like(scores).values)
-    elif isinstance(scores, Mapping | pd.Series | pd.DataFrame):
-        table = scores if isinstance(scores, pd.DataFrame) else pd.Series(scores).to_frame("p")
-        labels = {"gene": table.index.tolist(), "condition": table.columns.tolist()}
-        scores = xr.DataArray(table.to_numpy(), coords=labels)
-    if not isinstance(scores, xr.DataArray) or "gene" not in scores.dims or scores.ndim > 2:
-        raise InputError(
-            "Give p-values by gene: a Series, a DataFrame with a column for each condition, a "
-            "DataArray with a gene dim, or a result of dnk.preprocess.differential."
-        )
-
-    others = [dim for dim in scores.dims if dim != "gene"]
-    conditions = scores[others[0]].values.astype(str) if others else np.array(["p"])
-    values = scores.transpose("gene", ...).values.reshape(scores.sizes["gene"], len(conditions))
-    p_values = xr.DataArray(
-        values, {**gene_labels(scores), "condition": conditions}, ("gene", "condition")
-    ).assign_attrs(scores.attrs)
-    p_values = check_array(p_values, ("gene", "condition"), "numbers from 0 to 1")
-    if (outside := (p_values.values < 0) | (p_values.values > 1)).any():
-        raise InputError(
-            f"p-values lie between 0 and 1, but {p_values['gene'].values[outside.any(axis=1)][0]} "
-            f"has {p_values.values[outside][0]:g}. For expression data, name the classes with "
-            "phenotype=."
-        )
-    mean_change = np.full(len(values), np.nan)
-    if change is not None:
-        mean_change = mean_and_sd(change.transpose("gene", ...).values.reshape(values.shape))[0]
-    contrast = {"contrast": ", ".join(conditions) if others else "case / control"}
-    if change is not None and "contrast" in change.attrs:
-        contrast = {"contrast": change.attrs["contrast"]}
-    genes = xr.Dataset({"log_fold_change": ("gene", mean_change, contrast)}, gene_labels(p_values))
-    return p_values, genes
-
-
-def tested_p_values(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Welch's p-value for each row, as one condition; NaN for a row that cannot be tested.
-
-    With more than two classes it is that of the most distinct class, with Šidák's correction.
-    """
-    scores, classes = probe_scores(values, labels, "welch"), labels.max() + 1
-    p_values = best_of(10.0**-scores, 1 if classes == 2 else classes)
-    return np.where(scores > 0, p_values, np.nan)[:, None]
+    """Scored on the real data's scale. On its own, it would only ask if the network matters."""
+    z = probes.node_z(test.p_values(shuffle(random)))
+    return searcher.best(z, scoring, np.ones(len(z), bool), random)[0]
 
 
 def best_of(smallest: np.ndarray, tries: np.ndarray | int) -> np.ndarray:

@@ -31,7 +31,8 @@ class Scoring(NamedTuple):
     def calibrate(cls, z: np.ndarray, max_size: int) -> "Scoring":
         """For ``z`` as (gene, condition). Exact for one condition; otherwise from random sets."""
         genes, conditions = z.shape
-        limit = float(np.abs(z).max() * np.sqrt(max_size) + 1)
+        # Wide enough for any z, since permutations are scored on the same scale.
+        limit = float(max(np.abs(z).max(), -special.ndtri(SMALLEST_P)) * np.sqrt(max_size) + 1)
         size = np.arange(max_size + 1)
         if conditions == 1:
             mean = np.sqrt(size) * z.mean()

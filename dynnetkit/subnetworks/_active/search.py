@@ -48,6 +48,11 @@ class Searcher:
             score, module = anneal(problem, module, score, tolerated, random.random((_STEPS, 3)))
         return score, module
 
+    def around(self, module: np.ndarray) -> set[int]:
+        """The nodes that are linked to any of ``module``."""
+        lists = [self.neighbors[self.starts[node] : self.starts[node + 1]] for node in module]
+        return set(np.concatenate(lists).tolist())
+
 
 @kernel
 def grow(

@@ -13,7 +13,7 @@ import xarray as xr
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.core.results import check_result, finish, parameters
-from dynnetkit.core.work import Seed, run_blocks, seed_of
+from dynnetkit.core.work import Seed, run_blocks, seed_of, steps
 from dynnetkit.subnetworks._classes import as_cossy_takes, find_classes, stratified_folds
 from dynnetkit.subnetworks._cossy.cossy import FOLDS
 from dynnetkit.subnetworks._cossy.preparation import (
@@ -178,7 +178,10 @@ def validate(
     classes, fold = matched.classes, _outer_folds(matched, folds, seed)
     held_out = [fold == number for number in range(fold.max() + 1)]
     work = partial(_classify_held_out, matched, recipe, options, seed)
-    answers = run_blocks(work, held_out, "Cross-validating", executor)
+    if executor is None:  # a fold is too long a block to interrupt, so the threads work within it
+        answers = [work(samples) for samples in steps(held_out, "Cross-validating")]
+    else:
+        answers = run_blocks(work, held_out, "Cross-validating", executor)
     back = np.argsort(np.argsort(fold, kind="stable"))
     called, votes = (np.concatenate(part)[back] for part in zip(*answers, strict=True))
     is_right, sizes = called == classes.labels, np.bincount(classes.labels)

@@ -23,10 +23,10 @@ from dynnetkit.subnetworks._cossy.preparation import (
     prepare,
     top_options,
 )
-from dynnetkit.subnetworks._cossy.ranking import Fit
+from dynnetkit.subnetworks._cossy.ranking import MOST_EXACT_IN_PERMUTATIONS, Fit, strength
 from dynnetkit.subnetworks._cossy.representatives import probe_scores
 from dynnetkit.subnetworks._partition import as_sets
-from dynnetkit.subnetworks._results import membership, representative_names, verdict
+from dynnetkit.subnetworks._results import membership, representative_names, verdict, verdicts
 
 FOLDS = 10
 
@@ -55,8 +55,11 @@ def cossy(
 
         entropy = Σ over clusters of (u + v) / 2 × H(u / (u + v))
 
-    0 is a perfect separation, and 1 is none. Even noise has a best subnetwork, so each permutation
-    shuffles the classes and repeats the whole search.
+    0 is a perfect separation, and 1 is none. At 0, the wider margin between the classes leads.
+
+    Even noise has a best subnetwork, so two permutation tests repeat the whole search. Shuffled
+    classes show whether a subnetwork separates the classes. Shuffled gene names show whether the
+    network matters, or whether unlinked genes would give representatives as differential.
 
     Parameters
     ----------
@@ -69,7 +72,7 @@ def cossy(
     top : int or list of int, default 15
         How many subnetworks to select. Given several numbers, held-out accuracy chooses.
     permutations : int, default 199
-        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+        The permutations of each test. The smallest possible p-value is 1 / (permutations + 1).
     classes : list, optional
         The classes to compare, the control first and the case last. By default, all.
     method : {"icossy", "cossy"}, default "icossy"
@@ -94,17 +97,28 @@ def cossy(
     xarray.Dataset
         The subnetworks, the ``selected`` ones first, each part by rising entropy.
 
-        - ``entropy(subnetwork)``, ``p_value(subnetwork)``: the score, and its family-wise p against
-          each permutation's lowest, ``null_entropy``.
+        - ``entropy(subnetwork)``, ``margin(subnetwork)``: the score, and the tie-break, up to 1.
+        - ``p_value(subnetwork)``, ``supported(subnetwork)``: whether it separates the classes. The
+          p is family-wise, of ``tested_entropy`` against each permutation's lowest,
+          ``null_entropy``.
+        - ``network_p_value(subnetwork)``, ``network_matters(subnetwork)``: the family-wise p
+          against shuffled gene names, and whether both tests pass at 0.05.
         - ``frequency(subnetwork)``: the share of folds with it in the top.
         - ``representative(subnetwork, slot)``, ``cluster(subnetwork, sample)``: its five probes,
           and the clusters that they give.
         - ``subnetwork_size``, ``member_of``, ``member_name``: its genes. Read them with
           ``members``.
-        - ``log_fold_change(gene)``, ``gene_score(gene)``, ``sample_class(sample)``: each probe's
-          change and test score, and each sample's class.
+        - ``log_fold_change(gene)``, ``mean_expression(gene)``, ``gene_score(gene)``: each probe's
+          change and mean on the log₂ scale, and its test score.
+        - ``sample_class(sample)``: each sample's class.
         - ``center``, ``ballot``, ``scale_mean``, ``scale_deviation``, ``scale_reference``: the
           classifier that ``predict`` uses.
+
+    Notes
+    -----
+    With more than 100 samples, each permutation clusters a few landmark samples, and gives the
+    others to the nearest cluster. The real classes are treated alike, so the p-values stay valid,
+    and ``tested_entropy`` differs from ``entropy``. With more than 400, the folds do the same.
 
     References
     ----------
@@ -135,8 +149,10 @@ class Evidence:
     recipe: Recipe
     scaler: Scaler
     fit: Fit
+    tested_entropy: np.ndarray  # of the real classes, clustered as the permutations are
     gene_scores: np.ndarray
     null: np.ndarray
+    network_null: np.ndarray
     folds: int
     seed: int
 
@@ -149,15 +165,25 @@ def gather(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Evidence:
-    """Normalise, then rank on all samples, in folds and on shuffled labels."""
+    """Normalise, then rank on all samples, in folds and in permutations."""
     labels, ranker = matched.classes.labels, matched.ranker(recipe)
     scaler, scaled = Scaler.learn(matched.classes.expr.values, recipe.normalization)
     values = scaled[matched.rows]
-    trial = partial(ranker.best_by_chance, values, labels, matched.classes.blocks)
-    null = permutation_null(trial, permutations, seed, "Shuffling the classes", executor)
-    fit = Fit.of(ranker, values, labels, folds, seed)
     scores = probe_scores(scaled, labels, recipe.test)
-    return Evidence(matched, recipe, scaler, fit, scores, null, folds, seed)
+    trial = partial(ranker.with_labels_shuffled, values, labels, matched.classes.blocks)
+    size = ranker.permutations_per_block(values)
+    null = permutation_null(
+        trial, permutations, seed, "Shuffling the classes", executor, per_block=size
+    )
+    trial = partial(ranker.with_names_shuffled, scores[matched.rows], matched.genes)
+    network_null = permutation_null(trial, permutations, seed, "Shuffling the gene names", executor)
+    fit = Fit.of(ranker, values, labels, folds, seed)
+    tested = fit.whole
+    if len(labels) > MOST_EXACT_IN_PERMUTATIONS:
+        tested = ranker.rank(values, labels, MOST_EXACT_IN_PERMUTATIONS)
+    return Evidence(
+        matched, recipe, scaler, fit, tested.entropy, scores, null, network_null, folds, seed
+    )
 
 
 def describe(evidence: Evidence, options: Sequence[int]) -> xr.Dataset:
@@ -167,14 +193,19 @@ def describe(evidence: Evidence, options: Sequence[int]) -> xr.Dataset:
     selected = fit.select(top, evidence.recipe.consistency)
     order = np.concatenate([selected, ranking.order[~np.isin(ranking.order, selected)]])
     entropy, voters = ranking.entropy[order], ranking.voters(fit.values, fit.labels, selected)
-    p_value = permutation_p_value(-entropy, -null)
+    tested_entropy = evidence.tested_entropy[order]
+    p_value = permutation_p_value(-tested_entropy, -null)
+    differential = strength(evidence.gene_scores[matched.rows], ranking.probes[order])
+    network_p_value = permutation_p_value(differential, evidence.network_null)
     ids = matched.classes.expr["gene"].values.astype(str)[matched.rows]
     result = matched.classes.dataset().merge(
         membership(_merged_sets(matched, ranking.owner, order))
     )
     result = result.assign(
         entropy=("subnetwork", entropy),
-        p_value=("subnetwork", p_value),
+        margin=("subnetwork", ranking.margin[order]),
+        **verdicts(p_value, network_p_value),
+        tested_entropy=("subnetwork", tested_entropy),
         frequency=("subnetwork", fit.in_top(top).mean(axis=0)[order]),
         selected=("subnetwork", np.arange(len(order)) < len(selected)),
         representative=(("subnetwork", "slot"), ids[ranking.probes[order]]),
@@ -208,7 +239,7 @@ def describe(evidence: Evidence, options: Sequence[int]) -> xr.Dataset:
             "folds": evidence.folds,
             **asdict(evidence.recipe),
         },
-        finding=verdict(p_value, len(null), f"separate {matched.classes.in_words}", best),
+        finding=verdict(result, len(null), f"separate {matched.classes.in_words}", best),
         cautions=cautions,
         seed=evidence.seed,
     )

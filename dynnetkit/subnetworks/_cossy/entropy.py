@@ -1,71 +1,9 @@
-"""Cluster the samples on a subnetwork's representatives, and measure how the classes mix."""
+"""How well a subnetwork separates the classes: the entropy of its clusters, and its margin."""
 
 import numpy as np
 from scipy import special
 
-from dynnetkit.core.compiled import kernel
-
-
-def cluster_count(labels: np.ndarray) -> int:
-    """sqrt(n / 2), but at least one cluster for each class."""
-    return max(round((len(labels) / 2) ** 0.5), int(labels.max()) + 1)
-
-
-@kernel
-def ward_clusters(values: np.ndarray, chosen: np.ndarray, clusters: int) -> np.ndarray:
-    """For each row of ``chosen``, the samples' clusters on those rows of ``values``.
-
-    As in R's ``ward.D``, Ward's update is applied to Euclidean distances that are not squared:
-    d(a + b, c) = ((n_a + n_c) d(a, c) + (n_b + n_c) d(b, c) − n_c d(a, b)) / (n_a + n_b + n_c).
-    """
-    samples = values.shape[1]
-    found = np.empty((len(chosen), samples), np.int32)
-    distance, size = np.empty((samples, samples)), np.empty(samples)
-    # Each cluster's nearest among the later ones. A cluster that is gone is infinitely far.
-    nearest, gap = np.empty(samples, np.int64), np.empty(samples)
-    joined = np.empty(samples, np.int64)
-    for subnetwork in range(len(chosen)):
-        for a in range(samples):
-            for c in range(samples):
-                distance[a, c] = 0
-            for probe in range(chosen.shape[1]):
-                row = chosen[subnetwork, probe]
-                here = values[row, a]
-                for c in range(samples):
-                    distance[a, c] += (values[row, c] - here) ** 2
-            for c in range(samples):
-                distance[a, c] = np.sqrt(distance[a, c])
-            distance[a, a], size[a], joined[a], nearest[a] = np.inf, 1, a, -1
-
-        a = b = -1
-        for _ in range(samples - clusters):
-            # A join brings no cluster closer, so only those that lost their nearest look again.
-            closest, least = 0, np.inf
-            for c in range(samples):
-                if joined[c] != c:
-                    continue
-                if nearest[c] == a or nearest[c] == b:
-                    best, smallest = c, np.inf
-                    for other in range(c + 1, samples):
-                        if distance[c, other] < smallest:
-                            best, smallest = other, distance[c, other]
-                    nearest[c], gap[c] = best, smallest
-                if gap[c] < least:
-                    closest, least = c, gap[c]
-            a, b = closest, nearest[closest]
-            n_a, n_b = size[a], size[b]
-            for c in range(samples):
-                weighted = (n_a + size[c]) * distance[a, c] + (n_b + size[c]) * distance[b, c]
-                distance[a, c] = (weighted - size[c] * least) / (n_a + n_b + size[c])
-            for c in range(samples):
-                distance[c, a], distance[c, b] = distance[a, c], np.inf
-            size[a], joined[b] = n_a + n_b, a
-
-        number = 0
-        for c in range(samples):
-            found[subnetwork, c] = number if joined[c] == c else found[subnetwork, joined[c]]
-            number += joined[c] == c
-    return found
+from dynnetkit.subnetworks._cossy.clusters import cluster_count
 
 
 def class_shares(cluster: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -87,3 +25,21 @@ def entropy(shares: np.ndarray) -> np.ndarray:
     total = (weight * special.entr(shares / weight)).sum(axis=(1, 2))
     # Rounded, so that equal entropies tie whatever the order of their sums.
     return np.round(total / (classes * np.log(classes)), 12) + 0.0
+
+
+def margin(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """How much nearer samples lie to their own class, for values as (subnetwork, slot, sample).
+
+    With a the distance to the mean of the sample's class, and b that to the nearest other class's,
+    it is the mean of (b − a) / max(a, b), with every class weighted equally. The best is 1.
+
+    >>> margin(np.array([[[0.0, 0, 4, 4]], [[-1, 1, 3, 5]]]), np.array([0, 0, 1, 1])).round(2)
+    array([1.  , 0.73])
+    """
+    is_own = np.arange(labels.max() + 1)[:, None] == labels
+    weight = is_own / is_own.sum(axis=1, keepdims=True)
+    means = np.moveaxis(values @ weight.T, 2, 0)[..., None]
+    distance = np.stack([np.linalg.norm(values - mean, axis=1) for mean in means], axis=1)
+    own, other = (distance * is_own).sum(axis=1), np.where(is_own, np.inf, distance).min(axis=1)
+    lead = (other - own) / np.maximum(np.maximum(own, other), 1e-12)
+    return np.round(lead @ weight.mean(axis=0), 12)

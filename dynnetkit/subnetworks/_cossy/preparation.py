@@ -61,6 +61,7 @@ class MatchedSubnetworks:
     rows: np.ndarray
     starts: np.ndarray
     probes: np.ndarray
+    genes: np.ndarray  # for each of ``rows``, a number that the probes of one gene share
     cautions: list[str]
 
     def ranker(self, recipe: Recipe) -> Ranker:
@@ -105,7 +106,11 @@ def prepare(classes: Classes, sets: dict[str, list[str]]) -> MatchedSubnetworks:
         )
     rows, places = np.unique(np.concatenate(lists), return_inverse=True)
     starts = np.cumsum([0, *map(len, lists)])
-    return MatchedSubnetworks(classes, kept, rows, starts, places, classes.cautions + cautions)
+    # Numbered by name, so that the order of the data's rows does not change a permutation.
+    gene_of = {row: name for name in sorted(found, key=str) for row in found[name]}
+    numbers = np.unique([str(gene_of[row]) for row in rows.tolist()], return_inverse=True)[1]
+    cautions = classes.cautions + cautions
+    return MatchedSubnetworks(classes, kept, rows, starts, places, numbers, cautions)
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,32 @@
-"""Rank subnetworks by entropy: once, across folds, and on shuffled labels."""
+"""Rank subnetworks by entropy: once, across folds, and with labels or gene names shuffled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from dynnetkit.core.stats.permutations import shuffled_within
-from dynnetkit.core.work import run_blocks
+from dynnetkit.core.work import run_blocks, spans, steps
 from dynnetkit.subnetworks._classes import stratified_folds
-from dynnetkit.subnetworks._cossy.entropy import class_shares, cluster_count, entropy, ward_clusters
+from dynnetkit.subnetworks._cossy.clusters import (
+    cluster_count,
+    landmarks,
+    quick_clusters,
+    ward_clusters,
+)
+from dynnetkit.subnetworks._cossy.entropy import class_shares, entropy, margin
 from dynnetkit.subnetworks._cossy.representatives import (
     best_probes,
     merge_overlapping,
     probe_scores,
 )
+
+# Ward's time grows with the square of the samples. Beyond these numbers, the rankings that are
+# repeated use quick clusters. The ranking on all samples never does.
+MOST_EXACT_IN_PERMUTATIONS, MOST_EXACT_IN_FOLDS = 100, 400
+_PAIRS_PER_BLOCK = 10_000_000  # of samples; about a tenth of a second
 
 
 class Voters(NamedTuple):
@@ -64,13 +75,19 @@ class Ranking:
     probes: np.ndarray
     cluster: np.ndarray
     entropy: np.ndarray
+    margin: np.ndarray
     owner: np.ndarray
 
     @property
     def order(self) -> np.ndarray:
-        """The subnetworks that remain, by rising entropy."""
+        """The subnetworks that remain, by rising entropy.
+
+        At 0, where entropy can tell no more, the wider margin leads. Other ties keep the order
+        of the input, as in the R package.
+        """
         remaining = np.unique(self.owner)
-        return remaining[np.argsort(self.entropy[remaining], kind="stable")]
+        lead = np.where(self.entropy == 0, self.margin, 0)
+        return remaining[np.lexsort((-lead[remaining], self.entropy[remaining]))]
 
     def voters(self, values: np.ndarray, labels: np.ndarray, which: np.ndarray) -> Voters:
         return Voters.train(values, labels, self.probes[which], self.cluster[which])
@@ -85,23 +102,25 @@ class Ranker:
     test: str
     merge: bool
 
-    def rank(self, values: np.ndarray, labels: np.ndarray) -> Ranking:
-        scores = probe_scores(values, labels, self.test)
+    def rank(self, values: np.ndarray, labels: np.ndarray, most_exact: float = np.inf) -> Ranking:
+        """With more than ``most_exact`` samples, the clusters are the quick ones."""
+        values = np.ascontiguousarray(values)
+        chosen, place, owner = self._choose(probe_scores(values, labels, self.test))
+        cluster, mixing = _clustered(values, labels, chosen, most_exact)
+        parts = spans(len(chosen), max(_PAIRS_PER_BLOCK // 100 // len(labels), 1))
+        margins = np.concatenate([margin(values[chosen[part]], labels) for part in parts])
+        return Ranking(chosen[place], cluster[place], mixing[place], margins[place], owner)
+
+    def _choose(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The representatives of those that remain; each one's place among them, and owner."""
         chosen = best_probes(scores, self.starts, self.probes)
         owner = np.arange(len(chosen))
         if self.merge:
             chosen, owner = merge_overlapping(chosen, scores)
         remaining, place = np.unique(owner, return_inverse=True)
-        cluster = ward_clusters(
-            np.ascontiguousarray(values), chosen[remaining], cluster_count(labels)
-        )
-        mixing = entropy(class_shares(cluster, labels))
-        return Ranking(chosen[owner], cluster[place], mixing[place], owner)
+        return chosen[remaining], place, owner
 
-    def rank_among(self, values: np.ndarray, labels: np.ndarray, kept: np.ndarray) -> Ranking:
-        return self.rank(values[:, kept], labels[kept])
-
-    def best_by_chance(
+    def with_labels_shuffled(
         self,
         values: np.ndarray,
         labels: np.ndarray,
@@ -109,7 +128,57 @@ class Ranker:
         random: np.random.Generator,
     ) -> float:
         """The lowest entropy once the labels are shuffled and the representatives chosen anew."""
-        return self.rank(values, shuffled_within(labels, blocks, random)).entropy.min()
+        labels = shuffled_within(labels, blocks, random)
+        chosen = self._choose(probe_scores(values, labels, self.test))[0]
+        return _clustered(values, labels, chosen, MOST_EXACT_IN_PERMUTATIONS)[1].min()
+
+    def with_names_shuffled(
+        self, scores: np.ndarray, genes: np.ndarray, random: np.random.Generator
+    ) -> float:
+        """The highest strength once the genes have changed places in the network."""
+        renamed = replace(self, probes=shuffled_genes(genes, random)[self.probes])
+        return strength(scores, renamed._choose(scores)[0]).max()
+
+    def permutations_per_block(self, values: np.ndarray) -> int:
+        """How many take about a tenth of a second."""
+        pairs = values.shape[1] * min(values.shape[1], MOST_EXACT_IN_PERMUTATIONS)
+        return int(np.clip(_PAIRS_PER_BLOCK // (len(self.starts) * pairs), 1, 10))
+
+
+def strength(scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """How differential all five representatives are: the mean root of their scores.
+
+    Entropy would not do for the test of the network, since one good gene can bring it to 0.
+    """
+    return np.sqrt(scores[chosen]).mean(axis=1)
+
+
+def shuffled_genes(genes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """For each row, the row that takes its place. ``genes`` numbers the gene of each row.
+
+    A gene's probes move together, to a gene with as many. So every subnetwork keeps its size.
+    """
+    probes = np.bincount(genes)
+    new_name = shuffled_within(np.arange(len(probes)), probes, random)
+    moved = np.empty_like(genes)
+    moved[np.argsort(new_name[genes], kind="stable")] = np.argsort(genes, kind="stable")
+    return moved
+
+
+def _clustered(
+    values: np.ndarray, labels: np.ndarray, chosen: np.ndarray, most_exact: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The clusters and the entropy for each row of representatives."""
+    cluster_on = partial(ward_clusters, values, clusters=cluster_count(labels))
+    pairs = len(labels) ** 2 // 2
+    if len(labels) > most_exact:
+        cluster_on = partial(
+            quick_clusters, values, clusters=cluster_count(labels), landmarks=landmarks(labels)
+        )
+        pairs = len(labels) * cluster_count(labels) // 2
+    blocks = [chosen[part] for part in spans(len(chosen), max(_PAIRS_PER_BLOCK // pairs, 1))]
+    cluster = np.concatenate(run_blocks(cluster_on, blocks, "Clustering the samples"))
+    return cluster, entropy(class_shares(cluster, labels))
 
 
 @dataclass(frozen=True)
@@ -128,7 +197,10 @@ class Fit:
     ) -> "Fit":
         fold = stratified_folds(labels, max(folds, 1), seed)
         kept = [fold != number for number in range(min(folds, len(labels)))]
-        parts = run_blocks(partial(ranker.rank_among, values, labels), kept, "Ranking in folds")
+        parts = [
+            ranker.rank(values.compress(some, axis=1), labels[some], MOST_EXACT_IN_FOLDS)
+            for some in steps(kept, "Ranking in folds")
+        ]
         return cls(values, labels, ranker.rank(values, labels), parts, kept)
 
     def in_top(self, top: int) -> np.ndarray:

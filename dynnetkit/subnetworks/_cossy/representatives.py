@@ -6,28 +6,47 @@ from collections import Counter, defaultdict
 import numpy as np
 from scipy import sparse
 
-from dynnetkit.core.stats.t_tests import welch_t
+from dynnetkit.core.compiled import kernel
+from dynnetkit.core.stats.t_tests import welch_of_moments
 
 REPRESENTATIVES = 5
 _SHARED_TO_MERGE = 3
 _BEST_SCORE = 300.0
 
 
-def welch_score(case: np.ndarray, control: np.ndarray) -> np.ndarray:
+def welch_score(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:
     """−log₁₀ of Welch's two-sided p-value."""
-    test = welch_t(case, control)
+    test = welch_of_moments(_moments(values, is_case), _moments(values, ~is_case))
     # Fuzzy ranks can be all 0 in one class and all 1 in the other, which leaves no variance.
     is_clear_cut = np.isnan(test.t) & (np.abs(test.difference) > 1 - 1e-9)
     return -np.log10(np.maximum(np.where(is_clear_cut, 0, test.p_value), 10**-_BEST_SCORE))
 
 
-def iqr_score(case: np.ndarray, control: np.ndarray) -> np.ndarray:
+@kernel
+def _moments(values: np.ndarray, is_inside: np.ndarray) -> np.ndarray:
+    """Over some of the samples, each row's mean, s² / n and n − 1, without copying them."""
+    found, weight = np.empty((3, len(values))), is_inside.astype(np.float64)
+    size, first = weight.sum(), weight.argmax()
+    for row in range(len(values)):
+        # Measured from one of the values, a constant row has a variance of exactly 0.
+        origin, total, squares = values[row, first], 0.0, 0.0
+        for sample in range(len(weight)):
+            offset = (values[row, sample] - origin) * weight[sample]
+            total, squares = total + offset, squares + offset**2
+        found[0, row] = origin + total / size
+        found[1, row], found[2, row] = (squares - total**2 / size) / (size * (size - 1)), size - 1
+    return found
+
+
+def iqr_score(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:
     """|median₁ − median₂| / sqrt(s₁²/n₁ + s₂²/n₂), with s = 0.682 × the interquartile range."""
     medians, variance = [], 0.0
-    for values in (case, control):
-        low, median, high = _quartiles(np.sort(values, axis=1))
+    for is_inside in (is_case, ~is_case):
+        ordered = values.compress(is_inside, axis=1)
+        ordered.sort(axis=1)
+        low, median, high = _quartiles(ordered)
         medians.append(median)
-        variance += (0.682 * (high - low)) ** 2 / values.shape[1]
+        variance += (0.682 * (high - low)) ** 2 / ordered.shape[1]
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.minimum(np.abs(medians[0] - medians[1]) / np.sqrt(variance), _BEST_SCORE)
 
@@ -45,7 +64,7 @@ def probe_scores(values: np.ndarray, labels: np.ndarray, test: str) -> np.ndarra
     """How well each row sets its most distinct class apart from the rest; 0 if it is constant."""
     last = labels.max()
     cases = [labels == label for label in range(int(last == 1), last + 1)]
-    scores = [TESTS[test](values[:, case], values[:, ~case]) for case in cases]
+    scores = [TESTS[test](np.ascontiguousarray(values, np.float64), case) for case in cases]
     return np.nan_to_num(scores).max(axis=0)
 
 
