@@ -203,9 +203,9 @@ def galactose() -> xr.DataArray:
     >>> dnk.datasets.galactose().sample.values.tolist()
     ['gal1', 'gal4', 'gal80']
     """
-    table = read_expression(fetch("galactose/galExpData.csv"))
-    ratios, p_values = table[:, :3], table[:, 3:].values
-    expr = ratios.assign_coords(sample=["gal1", "gal4", "gal80"], p_value=(ratios.dims, p_values))
+    file = fetch("galactose/galExpData.csv")
+    ratios, p_values = (read_expression(file, measure=measure) for measure in ("exp", "sig"))
+    expr = ratios.assign_coords(sample=["gal1", "gal4", "gal80"], p_value=p_values.variable)
     return cited(expr, "Yeast galactose pathway", _IDEKER)
 
 

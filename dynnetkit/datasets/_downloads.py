@@ -1,13 +1,16 @@
 """Find a data file: in ``DYNNETKIT_DATA``, in the cache, or by downloading it."""
 
 import os
+import re
 import shutil
+import time
 import tomllib
 from importlib.resources import files
 from pathlib import Path
 
 import pooch
 import xarray as xr
+from xopen import xopen
 
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.results import warn
@@ -15,6 +18,12 @@ from dynnetkit.core.work import steps
 from dynnetkit.io.safe_writing import PathLike, replacing
 
 PINNED = tomllib.loads((files("dynnetkit.datasets") / "pinned.toml").read_text())
+_PAUSES = (1, 3)  # seconds before each further try
+_BUSY = (429, 500, 502, 503, 504)
+
+
+class NotOnServer(InputError):
+    """The server answered that it has no such file."""
 
 
 def cache_folder() -> Path:
@@ -28,10 +37,10 @@ def local(name: str) -> Path | None:
     return file if folder and (file := Path(folder).expanduser() / name).is_file() else None
 
 
-def fetch(name: str, url: str | None = None, *, if_absent: str = "") -> Path:
-    """The pinned file ``name``, checked against its hash; or the file from ``url``, as it comes.
+def fetch(name: str, url: str | None = None, *, start: bytes = b"") -> Path:
+    """The pinned file ``name``, checked against its hash; or the file from ``url``.
 
-    ``if_absent`` is advice for when the server has no such file.
+    That is kept only if it unpacks to its end, is no web page, and begins with ``start``.
     """
     url, sha256 = (url, None) if url else (PINNED[name]["url"], PINNED[name]["sha256"])
     if file := local(name):
@@ -40,17 +49,59 @@ def fetch(name: str, url: str | None = None, *, if_absent: str = "") -> Path:
         return file
     file = cache_folder() / name
     try:
-        pooch.retrieve(url, sha256, file.name, file.parent, processor=_share)
+        if sha256 or not _kept_if_sound(file, start):
+            download(url, file, sha256)
+            if not sha256 and not _kept_if_sound(file, start):
+                raise ValueError("a bad download")
     except (OSError, ValueError) as error:  # every error of requests is an OSError
-        status = getattr(getattr(error, "response", None), "status_code", None)
         cause = getattr(error, "strerror", None) or "no answer"  # such as a full disk
         cause = "what came is not the published file" if type(error) is ValueError else cause
-        raise InputError(
+        status = status_of(error)
+        raise (NotOnServer if status == 404 else InputError)(
             f"{file.name} could not be downloaded ({f'HTTP {status}' if status else cause}). Get "
             f"{url} and save it as {file}, or as {name} in a folder named by DYNNETKIT_DATA."
-            + (f" {if_absent}" if status == 404 and if_absent else "")
         ) from error
     return file
+
+
+def download(url: str, file: Path, sha256: str | None = None) -> None:
+    """Download a file unless it is there; try again if the server is busy or breaks off."""
+    from requests.exceptions import ChunkedEncodingError, ReadTimeout
+
+    for pause in (*_PAUSES, None):
+        try:
+            pooch.retrieve(url, sha256, file.name, file.parent, processor=_share)
+        except OSError as error:
+            is_broken_off = isinstance(error, ChunkedEncodingError | ReadTimeout)
+            if pause is None or not (is_broken_off or status_of(error) in _BUSY):
+                raise
+            time.sleep(pause)
+        else:
+            return
+
+
+def status_of(error: Exception) -> int | None:
+    """The HTTP status that a download failed with, if any."""
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _kept_if_sound(file: Path, start: bytes) -> bool:
+    """Whether the file is there and sound. If it is not sound, it is deleted."""
+    if not file.is_file():
+        return False
+    # By its descriptor, since a server may have unpacked what is still called .gz.
+    with file.open("rb") as packed, os.fdopen(os.dup(packed.fileno()), "rb") as unnamed:
+        try:
+            with xopen(unnamed, "rb", threads=0) as stream:
+                first = stream.read(4096).lstrip()
+                while stream.read(1 << 20):
+                    pass
+        except Exception:  # each decompressor has errors of its own
+            first = b""
+    if first and first.startswith(start) and not re.match(rb"(?i)<(!doctype|html|\?xml)", first):
+        return True
+    file.unlink()
+    return False
 
 
 def _share(path: str, action: str, _: object) -> None:

@@ -15,22 +15,30 @@ from dynnetkit.core.design.facts import Role, set_design, with_guess
 from dynnetkit.core.design.roles import groups_in, is_subject_name, subjects_in
 from dynnetkit.core.errors import InputError, check_choice, some
 from dynnetkit.core.results import recorded
+from dynnetkit.core.work import steps
 from dynnetkit.io.formats.cell_ranger import matrix_file, read_folder, read_hdf5
 from dynnetkit.io.formats.cls import read_cls
 from dynnetkit.io.formats.gct import read_gct
 from dynnetkit.io.formats.geo import read_series_matrix
 from dynnetkit.io.formats.h5ad import anndata_contents
+from dynnetkit.io.formats.proteomics import protein_table
+from dynnetkit.io.formats.quantifiers import is_star, quantified, sample_name
 from dynnetkit.io.formats.r_data import is_r_data, read_r_data
 from dynnetkit.io.formats.soft import is_soft, read_soft
-from dynnetkit.io.labelling import annotated, labelled
+from dynnetkit.io.labelling import Layout, annotated, labelled
+from dynnetkit.io.measures import one_measure
 from dynnetkit.io.safe_writing import PathLike
+from dynnetkit.io.several_files import files_in, joined
 from dynnetkit.io.sheet import CLINICAL_MARKS, Notes, read_sheet
 from dynnetkit.io.source import Source, opened
 from dynnetkit.io.symbols import symbols_for
-from dynnetkit.io.tables.header import names_ids
+from dynnetkit.io.tables.columns import find_column
+from dynnetkit.io.tables.names import names_ids
 from dynnetkit.io.tables.numerals import MISSING, Numerals, is_numeral, with_marks
 from dynnetkit.io.tables.table import Contents, Table, frame_table, read_table
 from dynnetkit.io.tables.workbook import as_text
+from dynnetkit.io.times import arms_in
+from dynnetkit.io.transcripts import TranscriptMap, summed_to_genes
 
 _ORIENTATIONS = ("rows", "columns")
 
@@ -41,6 +49,9 @@ def read_expression(
     chip: PathLike | None = None,
     genes: str | None = None,
     *,
+    measure: str | None = None,
+    transcripts: TranscriptMap | None = None,
+    ids: str | None = None,
     annotations: Collection[str] | None = None,
     design: Collection[str] = (),
     missing: Collection[str] = (),
@@ -53,7 +64,7 @@ def read_expression(
     control: object = None,
     batch: Role = None,
 ) -> xr.DataArray:
-    r"""Read expression from a text or Excel table, GCT, GEO series matrix, R file or .h5ad.
+    r"""Read expression from a table, a pipeline's output, GEO, an R file, GCT or .h5ad.
 
     The format is recognised by the contents, and the file may be compressed. If it could be read in
     two ways, the error names the argument that settles it.
@@ -61,15 +72,23 @@ def read_expression(
     Parameters
     ----------
     path : str or path or list of str or path
-        The file, or a list of files with one or a few samples each, as from HTSeq.
+        The file. For a file per sample or per series: a list, a pattern such as "out/*.txt", or
+        the folder that salmon, kallisto, RSEM or STAR wrote.
     samples : str or path or pandas.DataFrame, optional
         A sample sheet with a row for each sample, whose columns become annotations; or a .cls file,
         which becomes ``phenotype``.
     chip : str or path, optional
-        A .chip file, two-column table or GTF, which gives each gene its ``symbol``.
+        A file that gives each gene its ``symbol``; see ``read_symbols``.
     genes : {"rows", "columns"}, optional
-        Where the table has its genes. By default the sheet or a time column decides, or else they
-        are rows.
+        Where the table has its genes. By default the sheet, a time column or the ids decide, or
+        else they are rows.
+    measure : str, optional
+        Which of several measures to read: a column such as "TPM" or "iBAQ", a Bioconductor assay,
+        or STAR's "unstranded", "forward" or "reverse". By default, counts or LFQ intensities.
+    transcripts : str or path or dict or pandas.DataFrame, optional
+        Each transcript's gene, as a table or GTF. Transcripts are then summed into genes.
+    ids : str, optional
+        The column that names the rows, in place of the reader's judgement.
     annotations : list of str, optional
         The columns of numbers that are not samples, in place of the reader's judgement.
     design : list of str, optional
@@ -102,21 +121,23 @@ def read_expression(
     check_choice("genes", genes, (None, *_ORIENTATIONS))
     check_choice("decimal", decimal, (None, ".", ","))
     numerals = Numerals(decimal, with_marks(missing), grouped=decimal is not None)
-    if isinstance(path, list | tuple):
-        contents = _side_by_side([_contents(one, numerals, name) for one in path])
-    else:
-        contents = _contents(path, numerals, name)  # type: ignore[arg-type]
+    layout = Layout(
+        genes,
+        ids,
+        None if annotations is None else _listed(annotations),
+        [*_listed(design), *(role for role in (subject, group, batch) if role)],
+        number_samples,
+    )
+    files = files_in(path)
+    read = [_contents(file, numerals, name, measure, layout) for file in steps(files, "Reading")]
+    contents = read[0]
+    if len(files) > 1:
+        contents, layout = joined(files, read, layout), Layout(number_samples=number_samples)
+    if measure is not None and not contents.measures:
+        raise InputError(f"{contents.table.name} has only one measure, so leave out measure=.")
     marks = (*numerals.missing, *CLINICAL_MARKS)
     sheet, classes, notes = _described(samples, Numerals(missing=marks), contents)
-    expr, cautions = labelled(
-        contents,
-        sheet,
-        genes=genes,
-        annotations=None if annotations is None else _listed(annotations),
-        design=[*_listed(design), *(role for role in (subject, group, batch) if role)],
-        number_samples=number_samples,
-        scale=scale,
-    )
+    expr, cautions = labelled(contents, sheet, layout, scale)
     for values in classes.values():
         if len(values) != expr.sizes["sample"]:
             raise InputError(
@@ -124,7 +145,10 @@ def read_expression(
                 f"{expr.sizes['sample']:,}: {some(expr['sample'].values, 3)}."
             )
     expr = annotated(expr.drop_vars(classes, errors="ignore"), "sample", classes)
-    expr = recorded(expr.assign_attrs(source=contents.table.name), cautions=cautions + notes)
+    expr = expr.assign_attrs(source=contents.table.name)
+    expr = recorded(expr, *contents.steps, cautions=cautions + notes)
+    if transcripts is not None:
+        expr = summed_to_genes(expr, transcripts)
     expr = set_design(_roles_from_ids(expr), None, subject, group, control, batch)
     if chip is None:
         return expr
@@ -182,7 +206,7 @@ def as_expression(
     else:
         contents = Contents(frame_table(frame, "The table"))
     roles = [name for name in (subject, group, batch) if name and genes == "columns"]
-    expr, cautions = labelled(contents, genes=genes, design=roles, scale=scale)
+    expr, cautions = labelled(contents, None, Layout(genes, design=roles), scale)
     expr = _roles_from_ids(recorded(expr, cautions=cautions))
     return set_design(expr, None, subject, group, control, batch)
 
@@ -190,9 +214,10 @@ def as_expression(
 def _roles_from_ids(expr: xr.DataArray) -> xr.DataArray:
     """Add the subjects and groups that only the samples' ids give."""
     ids, traits = expr["sample"].values.tolist(), trait_names(expr)
+    groups = None if traits else groups_in(ids)
     found = {
         "subject": None if any(map(is_subject_name, traits)) else subjects_in(ids),
-        "group": None if traits else groups_in(ids),
+        "group": arms_in(ids) if groups is None and not traits else groups,
     }
     for role, column in found.items():
         if column is not None and role not in expr.coords:
@@ -205,12 +230,14 @@ def _listed(names: Collection[str]) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
-def _contents(path: PathLike, numerals: Numerals, name: str | None) -> Contents:
+def _contents(
+    path: Path, numerals: Numerals, name: str | None, measure: str | None, layout: Layout
+) -> Contents:
     if matrix := matrix_file(path):
-        return anndata_contents(read_folder(matrix), Path(path).name, name)
+        return anndata_contents(read_folder(matrix), path.name, name)
     with opened(path, name) as source:
         if is_r_data(source):
-            return read_r_data(source, name)
+            return read_r_data(source, name, measure)
         if source.start().startswith(b"\x89HDF"):
             return anndata_contents(read_hdf5(source), source.name, name)
         if is_soft(source):
@@ -221,10 +248,26 @@ def _contents(path: PathLike, numerals: Numerals, name: str | None) -> Contents:
             return read_gct(source, numerals)
         if first.startswith(("!Series_", "!Sample_")):
             return read_series_matrix(source, numerals)
-        return Contents(_plain_table(source, numerals), cautions=source.cautions)
+        table = _plain_table(source, numerals, path)
+    contents = _recognised(table, sample_name(path), measure, layout) or Contents(table)
+    return replace(contents, cautions=source.cautions + contents.cautions)
 
 
-def _plain_table(source: Source, numerals: Numerals) -> Table:
+def _recognised(table: Table, sample: str, measure: str | None, layout: Layout) -> Contents | None:
+    """The table as its pipeline means it, unless the user lays it out in another way."""
+    if layout.genes == "columns":
+        return None
+    contents = (
+        quantified(table, sample, measure)
+        or protein_table(table, measure, layout.ids)
+        or one_measure(table, measure)
+    )
+    named = layout.annotations or ()
+    is_overruled = contents and any(find_column(contents.table, name) is None for name in named)
+    return None if is_overruled else contents
+
+
+def _plain_table(source: Source, numerals: Numerals, path: Path) -> Table:
     def is_header(first: list[str], _: object) -> bool:
         """Samples may be numbers or times too, which shows in their order or the ids' title."""
         if names_ids(first[0]) or not all(is_numeral(c) or c in MISSING for c in first[1:]):
@@ -232,24 +275,14 @@ def _plain_table(source: Source, numerals: Numerals) -> Table:
         return len(first) > 4 and bool((np.diff([*map(numerals.value, first[1:])]) > 0).all())
 
     table = read_table(source, numerals, verbatim=False, is_header=is_header)
-    if any(table.columns):
+    if any(table.columns) or is_star(table):
         return table
     if len(table.columns) > 2:
         raise InputError(
             f"{source.name} seems to have no header: row {table.lines[0]} holds numbers. "
             "Add one, or if those are the samples' names, call the first column 'gene'."
         )
-    return replace(table, columns=["", source.name.removesuffix(".gz").rsplit(".", 1)[0]])
-
-
-def _side_by_side(files: list[Contents]) -> Contents:
-    """Tables with a few samples each as one, aligned by gene."""
-    if not files:
-        raise InputError("The list of files is empty.")
-    parts = [labelled(contents, genes="rows") for contents in files]
-    frame = pd.concat([expr.to_pandas() for expr, _ in parts], axis=1)
-    table = frame_table(frame, some((contents.table.name for contents in files), 2))
-    return Contents(table, "rows", [], cautions=[note for _, notes in parts for note in notes])
+    return replace(table, columns=["", sample_name(path)])
 
 
 def _described(

@@ -12,8 +12,7 @@ from dynnetkit.core.results import warn
 from dynnetkit.io.formats import r_data, string_db
 from dynnetkit.io.safe_writing import PathLike, replacing
 from dynnetkit.io.source import Source, opened
-from dynnetkit.io.tables.columns import GENE, SYMBOL
-from dynnetkit.io.tables.header import names_ids, unused_name
+from dynnetkit.io.tables.names import GENE, SYMBOL, names_ids, unused_name
 from dynnetkit.io.tables.table import Table, read_table
 
 Sets = Iterable[tuple[str, list[str]]]
@@ -70,6 +69,8 @@ def read_gene_sets(
             f"{source.name} has no gene sets. Each line of a GMT file needs a name, a description "
             "and genes, separated by tabs."
         )
+    for caution in source.cautions:
+        warn(caution)
     if renamed:
         warn(f"Different sets share a name, and were numbered: {some(dict.fromkeys(renamed))}.")
     return sets
@@ -147,6 +148,7 @@ def _from_r(source: Source, name: str | None) -> Sets:
 
 def _from_gmt(source: Source) -> Iterator[tuple[str, list[str]]]:
     lines = dict(source.lines())
+    source.check_ending()
     if source.suffix == ".gmx":  # its row of descriptions may be blank, and must keep its place
         lines = {min(lines): "", min(lines) + 1: ""} | lines
     rows = map(_cells, lines.values())

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,12 @@ from dynnetkit.core.design.scale import SCALES
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.normalize import with_gaps
 from dynnetkit.io.formats.long_table import as_wide
-from dynnetkit.io.sheet import Notes, doubts, matching_rows, traits_for
+from dynnetkit.io.sample_ids import matching_rows
+from dynnetkit.io.sheet import Notes, doubts, traits_for
 from dynnetkit.io.symbols import tidy_symbols
 from dynnetkit.io.tables import columns
-from dynnetkit.io.tables.header import names_ids, unused_name
+from dynnetkit.io.tables.ids import id_column, orientation
+from dynnetkit.io.tables.names import GENE, SYMBOL, TIME, names_ids, unused_name
 from dynnetkit.io.tables.table import Contents, Table
 from dynnetkit.io.times import stacked_series
 
@@ -31,35 +34,43 @@ _DATE = re.compile(rf"\d\d?[-. ]+{_MONTH}t?(-\d+)?|{_MONTH}-\d\d|20\d\d-\d\d-\d\
 _MOST_COLUMNS_LISTED = 500
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What the user says about a table: the arguments of ``read_expression`` with these names."""
+
+    genes: str | None = None
+    ids: str | None = None
+    annotations: Collection[str] | None = None
+    design: Collection[str] = ()
+    number_samples: bool = False
+
+
 def labelled(
-    contents: Contents,
-    sheet: Table | None = None,
-    *,
-    genes: str | None = None,
-    annotations: Collection[str] | None = None,
-    design: Collection[str] = (),
-    number_samples: bool = False,
-    scale: str | None = None,
+    contents: Contents, sheet: Table | None, layout: Layout, scale: str | None = None
 ) -> tuple[xr.DataArray, list[str]]:
     """The expression in ``contents``, annotated by ``sheet``, with cautions."""
     table, cautions = contents.table, contents.cautions.copy()
-    stated = [c for name in design if (c := columns.find_column(table, name)) is not None]
-    timed = [c for c, name in enumerate(table.columns) if columns.TIME.fullmatch(name)]
+    stated = [c for name in layout.design if (c := columns.find_column(table, name)) is not None]
+    timed = [c for c, name in enumerate(table.columns) if TIME.fullmatch(name)]
     planned = list(dict.fromkeys(stated + timed)) if contents.genes is None else []
     if contents.genes is None and (wide := as_wide(table, planned)):
-        contents, table, genes, planned, annotations = wide, wide.table, None, [], None
+        contents, table, planned, layout = wide, wide.table, [], Layout()
     # Beside a column of genes, one called "day" is a sample, as "night" may be.
-    is_timed = planned and not columns.GENE.fullmatch(table.columns[0])
-    genes = genes or contents.genes or ("columns" if is_timed else None)
+    is_timed = planned and not GENE.fullmatch(table.columns[0])
+    genes = layout.genes or contents.genes or ("columns" if is_timed else None)
     planned = planned if genes == "columns" else []
-    key = 0 if contents.genes and not planned else columns.id_column(table, planned)
-    if key == 0 and not (names_ids(table.columns[0]) or table.is_text(0).any()):
-        cautions.append(f"The numbers in the first column, {table.columns[0]}, were taken for ids.")
-    genes = genes or _orientation(table, key or 0, sheet)
+    if layout.ids is not None:
+        key: int | None = columns.column_named(table, layout.ids)
+    elif contents.genes and contents.key is not None:
+        key = contents.key
+    else:
+        key = id_column(table, planned, genes)
+        cautions += _doubts_about_ids(table, key)
+    genes = genes or _by_the_sheet(table, key or 0, sheet) or orientation(table, key or 0)
 
-    chosen = [columns.column_named(table, name) for name in annotations or ()]
+    chosen = [columns.column_named(table, name) for name in layout.annotations or ()]
     declared = [*planned, *(contents.annotations or []), *chosen]
-    guess = annotations is None and contents.annotations is None
+    guess = layout.annotations is None and contents.annotations is None
     notes, guessed = columns.annotation_columns(table, key, genes, declared, guess)
     table, data, dropped = _usable(table, key, notes)
     cautions += guessed + dropped
@@ -68,7 +79,7 @@ def labelled(
     row_ids = [f"row {line}" for line in table.lines] if key is None else table.cells(key)
     dims = ("gene", "sample") if genes == "rows" else ("sample", "gene")
     ids = dict(zip(dims, (row_ids, [table.columns[column] for column in data]), strict=True))
-    sample_ids = _unique_samples(list(ids["sample"]), table.name, number_samples)
+    sample_ids = _unique_samples(list(ids["sample"]), table.name, layout.number_samples)
     coords = {"gene": np.array(ids["gene"], str), "sample": np.array(sample_ids, str)}
     is_one_run = data[-1] - data[0] < len(data)  # as is usual; a slice then saves a copy
     values = table.numbers[:, slice(data[0], data[-1] + 1) if is_one_run else data]
@@ -77,7 +88,7 @@ def labelled(
     expr = annotated(expr, dims[0], {table.columns[c]: table.values(c) for c in named})
     if genes == "columns":
         cautions += [doubt for column in named for doubt in doubts(table, column)]
-    series = stacked_series(table.numbers[:, planned[0]]) if key is None else None
+    series = stacked_series(table.numbers[:, planned[0]]) if key is None and planned else None
     if series is not None and "series" not in expr.coords:
         expr = annotated(expr, "sample", {"series": series})
     if sample_ids != list(ids["sample"]):
@@ -98,6 +109,7 @@ def labelled(
     reading = {
         "genes": genes,
         "annotations": [table.columns[column] for column in notes],
+        "measures": contents.measures,
         "columns": [table.columns[column] for column in listed],
     }
     expr = expr.assign_attrs(contents.attrs, reading=json.dumps(reading))
@@ -109,7 +121,7 @@ def annotated(expr: xr.DataArray, dim: str, notes: Notes) -> xr.DataArray:
     coords: dict = {}
     taken = {*expr.dims, *expr.coords}
     for name, values in notes.items():
-        is_symbol = dim == "gene" and columns.SYMBOL.fullmatch(name) and values.dtype.kind == "U"
+        is_symbol = dim == "gene" and SYMBOL.fullmatch(name) and values.dtype.kind == "U"
         if is_symbol and "symbol" not in taken:
             name, values = "symbol", tidy_symbols(values.tolist())
         name = unused_name(f"{dim}_{name}" if name in taken else name, taken)
@@ -118,21 +130,25 @@ def annotated(expr: xr.DataArray, dim: str, notes: Notes) -> xr.DataArray:
     return expr.assign_coords(coords)
 
 
-def _orientation(table: Table, key: int, sheet: Table | None) -> str:
-    if sheet is not None:
-        in_rows, in_columns = (
-            len(set(matching_rows(sheet, ids)[1]) - {-1}) / len(ids)
-            for ids in (table.cells(key).tolist(), table.columns[1:])
-        )
-        # Numbered genes can match a sheet by chance, and named samples cannot.
-        return "columns" if in_rows > in_columns < 0.5 else "rows"
-    rows, width = len(table.lines), len(table.columns) - 1
-    if width > 5 * rows and width > 100:
-        raise InputError(
-            f"{table.name} has {rows:,} rows and {width:,} columns, so its genes may be the "
-            'columns. Say which with genes="columns" or genes="rows".'
-        )
-    return "rows"
+def _doubts_about_ids(table: Table, key: int | None) -> list[str]:
+    if key is None or names_ids(title := table.columns[key]):
+        return []
+    if key == 0 and not table.is_text(0).any():
+        return [f"The numbers in the first column, {title}, were taken for ids."]
+    return [f"The ids were taken from the column {title}. Choose another with ids=."] if key else []
+
+
+def _by_the_sheet(table: Table, key: int, sheet: Table | None) -> str | None:
+    """Where the genes are, if the sheet names the rows or the columns."""
+    if sheet is None:
+        return None
+    in_rows, in_columns = (
+        len(set(matching_rows(sheet, ids)[1]) - {-1}) / len(ids)
+        for ids in (table.cells(key).tolist(), table.columns[1:])
+    )
+    if in_rows < 0.5 and not table.is_text(key).any():
+        in_rows = 0  # Entrez ids match some of a sheet's numbers by chance
+    return "columns" if in_rows > in_columns < 0.5 else "rows" if in_columns else None
 
 
 def _usable(table: Table, key: int | None, notes: list[int]) -> tuple[Table, list[int], list[str]]:
@@ -186,6 +202,14 @@ def _one_row_per_gene(expr: xr.DataArray) -> tuple[xr.DataArray, list[str]]:
             f"A spreadsheet seems to have made dates of gene symbols such as MARCH1 or SEPT2. "
             f"They were kept as they are: {some(dates, 30)}."
         )
+    if ids.has_duplicates:
+        # Joining tables copies whole rows, and adding those would double a gene's counts.
+        is_copy = pd.DataFrame(expr.values).assign(gene=ids).duplicated().to_numpy()
+        if expr.sizes["sample"] > 2 and is_copy.any():
+            cautions.append(
+                f"{count(int(is_copy.sum()), 'row')} repeated another, and counted once."
+            )
+            expr, ids = expr[~is_copy], ids[~is_copy]
     if ids.has_duplicates:
         repeated = ids[ids.duplicated()].unique()
         expr, rule = merge_equal(expr, "gene", ids.to_numpy())

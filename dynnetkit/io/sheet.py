@@ -4,15 +4,18 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from dynnetkit.core.design.roles import words
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.io.formats import geo, r_data, soft
 from dynnetkit.io.formats.bioconductor import Experiment
+from dynnetkit.io.sample_ids import by_shared_part, matching_rows
 from dynnetkit.io.source import Source
-from dynnetkit.io.tables.header import names_ids, unused_name
+from dynnetkit.io.tables.names import unused_name
 from dynnetkit.io.tables.numerals import NO_NUMBER, Numerals, advice, is_numeral
 from dynnetkit.io.tables.table import Table, frame_table, read_table
 from dynnetkit.io.tables.workbook import as_text
@@ -23,6 +26,10 @@ Notes = dict[str, np.ndarray]
 CLINICAL_MARKS = (
     *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
     *("'--", "--"),
+)
+_OF_A_RUN = re.compile(
+    r"fastq|\b(fq\d?|r[12]|read\d?|reads|file(name)?\d?|path|bam|url|ftp|md5|lanes?|run|flow ?cell"
+    r"|index\d?|barcode|library|lib|unit|experiment|bases|bytes|spots?|size|date|version|sr[rx])\b"
 )
 _CODES = (-9, -99, -999, -9999, -99999, 999, 9999, 99999)
 
@@ -61,62 +68,76 @@ def _from_r(source: Source, numerals: Numerals, ids: Sequence[str]) -> Table:
     return frame_table(frame, source.name, numerals)
 
 
-def matching_rows(sheet: Table, ids: Sequence[str]) -> tuple[int, np.ndarray]:
-    """The sheet's column that names the most of ``ids``, and for each row its id's place, or -1."""
-    exact = {name: place for place, name in enumerate(ids)}
-    keys = [_loosely(name) for name in ids]
-    uses = Counter(keys)
-    loose = {key: place for place, key in enumerate(keys) if key and uses[key] == 1}
-
-    def places(column: int) -> np.ndarray:
-        cells = sheet.cells(column)
-        return np.array(
-            [exact[c] if c in exact else loose.get(_loosely(c), -1) for c in cells], int
-        )
-
-    def merit(column: int) -> tuple[int, bool]:
-        title = sheet.columns[column]
-        return len(set(places(column)) - {-1}), bool(title) and names_ids(title)
-
-    key = max(range(len(sheet.columns)), key=merit)
-    return key, places(key)
-
-
-def _loosely(name: str) -> str:
-    """An id without what R, aligners and typists change: case, punctuation, folder and suffix."""
-    name = re.sub(r"^.*/(?=.*\.[bs]am$)|\.([bs]am|cel(\.gz)?)$|^x(?=\d)", "", name.casefold())
-    return re.sub(r"\W", "_", name)
-
-
 def traits_for(sheet: Table, ids: Sequence[str]) -> tuple[Notes, list[str]]:
     """The sheet's other columns, in the order of ``ids``; and cautions."""
-    key, places = matching_rows(sheet, ids)
-    if (places < 0).all():
-        raise InputError(
-            f"No column of {sheet.name} names the samples. The data have {some(ids, 3)}; "
-            f"the sheet's first column has {some(sheet.cells(0), 3)}."
-        )
-    sheet, places = sheet.take(places >= 0), places[places >= 0]
-    if (repeated := pd.Index(places).duplicated()).any():
-        raise InputError(
-            f"{sheet.name} has more than one row for {some(sheet.cells(key)[repeated])}."
-        )
-    rows = np.full(len(ids), -1)
-    rows[places] = np.arange(len(places))
-    cautions = []
+    sheet, key, cells, cautions = _keyed(sheet, ids)
+    sheet = _one_row_each(sheet.take(pd.Index(sheet.cells(key)).isin(set(cells) - {""})), key)
+    rows = pd.Index(sheet.cells(key)).get_indexer(cells)
+    is_shared = len(set(rows[rows >= 0])) < (rows >= 0).sum()  # as a patient's row may be
     if unmatched := [name for name, row in zip(ids, rows, strict=True) if row < 0]:
         cautions.append(
             f"{sheet.name} has no row for {count(len(unmatched), 'sample')}: {some(unmatched)}."
         )
-
     traits: Notes = {}
     for column, name in enumerate(sheet.columns):
-        if column != key and name:
+        if name and (column != key or is_shared):
             values, doubtful = _trait(sheet, column)
             blank = "" if values.dtype.kind == "U" else np.nan
             traits[unused_name(name, traits)] = np.where(rows < 0, blank, values[rows])
             cautions += doubtful
     return traits, cautions
+
+
+def _keyed(sheet: Table, ids: Sequence[str]) -> tuple[Table, int, list[str], list[str]]:
+    """The sheet with samples as rows, its column of ids, each sample's cell there, and cautions."""
+    key, places = matching_rows(sheet, ids)
+    if len(set(places) - {-1}) < len(set(ids)) / 2:
+        turned = _turned(sheet)
+        if (matching_rows(turned.select([0], [""]), ids)[1] >= 0).sum() > (places >= 0).sum():
+            sheet, (key, places) = turned, matching_rows(turned, ids)
+    if (places >= 0).any():
+        spelt = np.array([*ids, ""], object)[places]
+        return replace(sheet, written=sheet.written | {key: spelt}), key, list(ids), []
+    if (shared := by_shared_part(sheet, ids)) is None:
+        raise InputError(
+            f"No column of {sheet.name} names the samples. The data have {some(ids, 3)}; "
+            f"the sheet's first column has {some(sheet.cells(0), 3)}."
+        )
+    key, cells = shared
+    pairs = some((f"{name} as {cell}" for name, cell in zip(ids, cells, strict=True) if cell), 3)
+    caution = f"The samples were found in {sheet.name} by a shared part of their ids: {pairs}."
+    return sheet, key, cells, [caution]
+
+
+def _turned(sheet: Table) -> Table:
+    """A sheet that has a column for each sample, with a row for each."""
+    cells = np.array([sheet.cells(column) for column in range(len(sheet.columns))], object)
+    ids = np.array(sheet.columns[1:], object)
+    numbers = np.column_stack([np.full(len(ids), np.nan), sheet.numbers[:, 1:].T])
+    written = dict(enumerate([ids, *cells[1:].T]))
+    lines = np.arange(len(ids)) + 2
+    return Table(sheet.name, ["sample", *cells[0]], lines, numbers, written, sheet.missing)
+
+
+def _one_row_each(sheet: Table, key: int) -> Table:
+    """Merge the rows of one sample, which may differ only in its files, lanes and runs."""
+    ids = pd.Series(sheet.cells(key))
+    if ids.is_unique:
+        return sheet
+    merged = sheet.take(~ids.duplicated().to_numpy())
+    for column, name in enumerate(sheet.columns):
+        cells = pd.Series(sheet.text(column))
+        listed = cells.groupby(ids, sort=False).agg(lambda c: [*filter(None, dict.fromkeys(c))])
+        differing = listed[listed.map(len) > 1]
+        if name and len(differing) and not _OF_A_RUN.search(words(name)):
+            raise InputError(
+                f"{sheet.name} has more than one row for {some(differing.index)}, and they "
+                f"disagree on {name}: {some(differing.iloc[0])}."
+            )
+        numbers = pd.Series(sheet.numbers[:, column]).groupby(ids, sort=False).first()
+        merged.numbers[:, column] = numbers.where(listed.map(len) == 1)
+        merged.written[column] = listed.map(" + ".join).to_numpy(object)
+    return merged
 
 
 def _trait(sheet: Table, column: int) -> tuple[np.ndarray, list[str]]:

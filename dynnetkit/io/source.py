@@ -57,6 +57,25 @@ class Source:
         if empty:
             raise InputError(f"{self.name} is empty.")
 
+    def check_ending(self) -> None:
+        """Add a caution if the last line has no end, and its last cell may not be whole."""
+        with self.file.open("rb") as stream:
+            stream.seek(max(self.file.stat().st_size - _BLOCK // 4, 0))
+            tail = stream.read().replace(b"\0", b"")
+        if tail.rstrip(b" ").endswith((b"\n", b"\r", b'"', b"```")) or not tail.strip():
+            return
+        lines = tail.decode(errors="replace").strip(" ").splitlines()[-50:]
+        separator = next((mark for mark in "\t;," if mark in lines[-1]), " ")
+        *above, last = (line.rpartition(separator)[2] for line in lines)
+        decimals = {len(cell) - max(map(cell.rfind, ".,")) for cell in [*above[1:], last]}
+        is_like_the_rest = len(above) > 2 and len(decimals) == 1 and re.search(r"\d[.,]\d", last)
+        is_known_word = last in above and last[:1].isalpha()
+        if not (is_like_the_rest or is_known_word or set(above) == {""}):
+            self.cautions.append(
+                f'The last line of {self.name} stops at "{last[-30:]}" without a line end. Check '
+                "that the file is not cut off."
+            )
+
     def scratch(self) -> Path:
         """A path for a file that is deleted when reading ends."""
         return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory())) / "contents"
@@ -70,12 +89,17 @@ class Source:
         return text.original_encoding or "utf-8"
 
 
+def checked_path(path: object) -> Path:
+    """What the user gave as a path."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
+    return Path(path).expanduser()
+
+
 @contextmanager
 def opened(path: PathLike, member: str | None = None) -> Iterator[Source]:
     """The file at ``path``, unpacked if need be. ``member`` chooses among a zip's files."""
-    if not isinstance(path, str) and not hasattr(path, "__fspath__"):
-        raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
-    file = Path(path).expanduser()
+    file = checked_path(path)
     if not file.is_file():
         raise InputError(f"There is no file {file}.")
     plain_name = re.sub(r"\.(gz|bz2|xz)$", "", file.name.lower())

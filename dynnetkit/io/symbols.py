@@ -12,8 +12,8 @@ from dynnetkit.core.matching import SYMBOL_SEPARATOR, match_key
 from dynnetkit.io.formats import r_data, soft, string_db
 from dynnetkit.io.safe_writing import PathLike
 from dynnetkit.io.source import Source, opened
-from dynnetkit.io.tables.columns import SYMBOL, column_named
-from dynnetkit.io.tables.header import names_ids
+from dynnetkit.io.tables.columns import column_named
+from dynnetkit.io.tables.names import SYMBOL, names_ids
 from dynnetkit.io.tables.numerals import MISSING
 from dynnetkit.io.tables.table import Table, read_table
 

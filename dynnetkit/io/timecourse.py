@@ -19,9 +19,8 @@ from dynnetkit.core.memory import require_memory
 from dynnetkit.core.results import recorded
 from dynnetkit.io.expression import read_expression
 from dynnetkit.io.safe_writing import PathLike
-from dynnetkit.io.tables.columns import TIME
-from dynnetkit.io.tables.header import unused_name
-from dynnetkit.io.times import parse_times, time_in, unit_of
+from dynnetkit.io.tables.names import TIME, unused_name
+from dynnetkit.io.times import parse_times, times_in, unit_of
 
 
 def read_timecourse(
@@ -203,8 +202,7 @@ def _time_labels(expr: xr.DataArray, time: str) -> tuple[str, np.ndarray]:
     traits = trait_names(expr)
     if time == "time" and "time" not in map(str.casefold, traits):
         alike = [name for name in traits if TIME.fullmatch(name)]
-        in_ids = [time_in(str(sample)) for sample in expr["sample"].values]
-        if not alike and all(in_ids):
+        if not alike and (in_ids := times_in(labels(expr["sample"].values).tolist())):
             return "the samples' names", np.array(in_ids, str)
         time = alike[0] if len(alike) == 1 else time
     name = find_trait(expr, time, "time")

@@ -18,33 +18,78 @@ _SPELLINGS = {
     "months": "mo|months?",
 }
 UNIT = "|".join(_SPELLINGS.values())
-_NUMBER = r"\d+(?:[.,]\d+)?|\.\d+"
+_NUMBER = r"\d+(?:[.,p]\d+)?|\.\d+"  # 0p5 is how a file's name may spell 0.5
 _TIME = re.compile(
-    rf"(?:(?:t|tp|time(?:[ _]?point)?|zt|ct|x)|(?P<before>{UNIT}))?[ _=]*"
+    rf"(?:(?:t|tp|time(?:[ _]?point)?|x)|(?P<before>{UNIT}|zt|ct|e))?[ _=]*"
     rf"(?P<number>[-+]?(?:{_NUMBER})(?:e[-+]\d+)?)[ _.]*(?P<after>{UNIT})?",
     re.IGNORECASE,
 )
+# Hours of zeitgeber and circadian time, and embryonic days.
+_CLOCKS = {"zt": "h", "ct": "h", "e": "d"}
+
+
+def _within(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z\d])(?:{pattern})(?![a-z\d])", re.IGNORECASE)
+
+
 # Within an id, "m", "s", "d" and "w" before a number are more likely a mouse, sample or donor.
-_WITHIN = re.compile(
-    rf"(?<![a-z\d])(?:(?:{_NUMBER})[ _.]?(?:{UNIT})|(?:t|time|day|week)[ _]?(?:{_NUMBER}))"
-    r"(?![a-z\d])",
-    re.IGNORECASE,
+_PLAINLY = rf"(?:{_NUMBER})[ _.]?(?:{UNIT})|(?:t|tp|time|day|week|hour|zt|ct)[ _]?(?:{_NUMBER})"
+_AFTER_A_WORD = rf"(?:{_NUMBER})(?:h|hrs?|hp[if]|min|d|days?|dp[if])|(?-i:ZT|CT|Day)(?:{_NUMBER})"
+# Each is tried on all ids, from the surest. The group "time" is the part that states it.
+_IN_IDS = (
+    _within(rf"(?P<time>{_PLAINLY})"),
+    _within(rf"(?:[a-z]+?(?={_AFTER_A_WORD}))??(?P<time>{_PLAINLY})"),  # salt2h
+    _within(r"(?P<time>(?-i:[EP])\d+(?:\.\d+)?)"),  # embryonic and postnatal days
+    _within(rf"(?P<time>[dwh](?:{_NUMBER}))"),
 )
 
 
 def unit_of(word: str) -> str | None:
     """The unit that ``word`` spells, if any."""
-    return next((u for u, spelt in _SPELLINGS.items() if re.fullmatch(spelt, word, re.I)), None)
+    spelling = (unit for unit, spelt in _SPELLINGS.items() if re.fullmatch(spelt, word, re.I))
+    return next(spelling, None)
 
 
-def time_in(sample: str) -> str:
-    """The part of a sample's id that states a time, or "".
+def times_in(ids: Sequence[str]) -> list[str] | None:
+    """The part of each sample's id that states its time, if all have one.
 
-    >>> time_in("liver_30min_rep2"), time_in("8"), time_in("GSM1234")
-    ('30min', '8', '')
+    >>> times_in(["liver_30min_rep2", "salt2h_1", "8"]), times_in(["GSM1234", "GSM1235"])
+    (['30min', '2h', '8'], None)
     """
-    is_whole = _TIME.fullmatch(sample) and not re.match(r"[smwdh][ _]?\d", sample, re.IGNORECASE)
-    found = [sample] if is_whole else _WITHIN.findall(sample)
+    for pattern in _IN_IDS:
+        found = [_time_in(sample, pattern) for sample in ids]
+        if not all(found):
+            continue
+        if pattern is _IN_IDS[2]:  # P1 and P2 alone are patients
+            is_meant = any(time.startswith("E") for time in found)
+        elif pattern is _IN_IDS[3]:  # D1 and D2 are donors, unless there is a D0
+            is_meant = any(re.fullmatch(r".0+", time) for time in found)
+        else:
+            is_meant = True
+        if is_meant:
+            return found
+    return None
+
+
+def arms_in(ids: Sequence[str]) -> np.ndarray | None:
+    """The words that differ beside the times in ids such as "salt2h_1" and "cold2h_1".
+
+    They are arms if they have replicates at a time; otherwise they may name the replicates.
+    """
+    if (times := times_in(ids)) is None:
+        return None
+    rests = (sample.replace(time, " ", 1) for sample, time in zip(ids, times, strict=True))
+    words = [re.findall(r"[^\W\d_]{2,}", rest) for rest in rests]
+    common = set.intersection(*map(set, words))
+    arms = [" ".join(word for word in each if word not in common) for each in words]
+    sizes = list(Counter(zip(arms, times, strict=True)).values())
+    return np.array(arms, str) if len(set(arms) - {""}) > 1 and np.median(sizes) > 1 else None
+
+
+def _time_in(sample: str, pattern: re.Pattern[str]) -> str:
+    if _TIME.fullmatch(sample) and not re.match(r"[smwdhe][ _]?\d", sample, re.IGNORECASE):
+        return sample
+    found = [match["time"] for match in pattern.finditer(sample)]
     return found[0] if len(found) == 1 else ""
 
 
@@ -67,8 +112,11 @@ def parse_times(labels: Sequence[str]) -> tuple[dict[str, float], str | None] | 
             f"{some(repr(label) for label in labels if label not in times)}. "
             "Correct them, or give the order of all the labels as stages=[...]."
         )
-    numbers = {label: float(match["number"].replace(",", ".")) for label, match in times.items()}
-    units = {x: unit_of(match["before"] or match["after"] or "") for x, match in times.items()}
+    numbers = {
+        label: float(re.sub("[,pP]", ".", match["number"])) for label, match in times.items()
+    }
+    words = {label: (match["after"] or match["before"] or "") for label, match in times.items()}
+    units = {label: unit_of(word) or _CLOCKS.get(word.lower()) for label, word in words.items()}
     uses = Counter(unit for unit in units.values() if unit)
     if not uses:
         return numbers, None

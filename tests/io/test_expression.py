@@ -56,7 +56,7 @@ def test_text_in_a_cell_is_placed_and_can_be_declared_missing(write):
 
 
 def test_a_far_wider_table_asks_where_the_genes_are(planted, tmp_path):
-    planted.to_pandas().T.to_csv(tmp_path / "wide.csv")
+    planted.to_pandas().T.rename_axis("").to_csv(tmp_path / "wide.csv")
     with pytest.raises(dnk.InputError, match='genes="columns"'):
         dnk.read_expression(tmp_path / "wide.csv")
     np.testing.assert_allclose(dnk.read_expression(tmp_path / "wide.csv", genes="columns"), planted)

@@ -34,7 +34,6 @@ def test_expression(data, files, shape, first):
         ("dnbtools_sample/sample_data_1.csv", "number_samples=True"),
         ("tcell/tcell.rda", r"tcell\.10.*tcell\.34"),
         ("liver/female_134x3600.csv", "genes="),
-        ("pasilla/pasilla_gene_counts.tsv pasilla/pasilla_sample_annotation.csv", "treated1fb"),
     ],
 )
 def test_refusals(data, files, cause):

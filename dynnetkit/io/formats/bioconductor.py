@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dynnetkit.core.errors import InputError, some
+from dynnetkit.core.errors import InputError
 from dynnetkit.io.formats.r_values import RValue, named_or_numbered
-from dynnetkit.io.measures import scale_named
+from dynnetkit.io.measures import chosen_measure, scale_named
 from dynnetkit.io.tables.table import Contents, frame_table
 
 
@@ -22,9 +22,8 @@ class Experiment:
 
     def contents(self, file: str, assay: str | None) -> Contents:
         """One assay, by default the counts or else the first, with the annotations."""
-        if assay is not None and assay not in self.assays:
-            raise InputError(f"{file} has no assay {assay!r}. Its assays: {some(self.assays, 10)}.")
-        assay = assay or ("counts" if "counts" in self.assays else next(iter(self.assays), ""))
+        offered = sorted(self.assays, key=lambda name: name != "counts") or [""]
+        assay = chosen_measure(offered, assay, file)
         if not self.assays.get(assay, RValue()).is_matrix:
             raise InputError(
                 f"{file} does not hold its values as a matrix; they may be in another file. "
@@ -42,6 +41,7 @@ class Experiment:
             [frame_table(sheet.rename_axis("sample"), file)],
             scale=self.scale or scale_named(assay, values.to_numpy()),
             measures=[assay, *(other for other in self.assays if other != assay)],
+            steps=[f"Read the assay {assay}."] if len(offered) > 1 else [],
         )
 
 

@@ -18,6 +18,7 @@ _CMAP_MISSING = "-666"
 def read_gct(source: Source, numerals: Numerals) -> Contents:
     """Line 2 gives the numbers of genes and samples and, in 1.3, of their annotations."""
     name, rows = source.name, split_rows(source.lines(), source.name)
+    source.check_ending()
     top = [trimmed(row.cells()) for row in islice(rows, 3)]
     sizes = " ".join(top[1]).split() if len(top) == 3 else []
     if len(sizes) not in (2, 4) or not all(size.isdecimal() and len(size) < 10 for size in sizes):
@@ -35,7 +36,7 @@ def read_gct(source: Source, numerals: Numerals) -> Contents:
             f"{name} declares {genes:,} rows but has {found[0]:,}, so it seems cut off. "
             "If rows were removed on purpose, correct line 2."
         )
-    contents = Contents(table, "rows", list(range(1, start)))
+    contents = Contents(table, "rows", list(range(1, start)), cautions=source.cautions)
     if found != (genes, samples):
         contents.cautions.append(
             f"{name} declares {genes:,} × {samples:,} values but has {found[0]:,} × {found[1]:,}, "

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import pandas as pd
 
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.io.source import Lines, Source
-from dynnetkit.io.tables.header import unused_name
+from dynnetkit.io.tables.names import unused_name
 from dynnetkit.io.tables.numerals import Numerals
 from dynnetkit.io.tables.rows import Row, split_rows, trimmed
 from dynnetkit.io.tables.table import Contents, Table, frame_table, parse_rows
@@ -33,6 +33,11 @@ def read_series_matrix(source: Source, numerals: Numerals) -> Contents:
     return Contents(
         table, "rows", [], [sample_sheet(fields, name)], attrs={"citation": ". ".join(cited)}
     )
+
+
+def has_values(source: Source) -> bool:
+    """Whether a series matrix has rows in its table, as those of RNA-seq do not."""
+    return len(list(islice((n for n, line in source.lines() if line[0] != "!"), 2))) == 2
 
 
 def no_values(name: str, files: Iterable[str]) -> str:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.memory import require_memory
-from dynnetkit.io.tables.columns import GENE, check_numbers
+from dynnetkit.io.tables.columns import check_numbers
+from dynnetkit.io.tables.names import GENE
 from dynnetkit.io.tables.table import Contents, Table, frame_table
 
 _VALUE = re.compile(

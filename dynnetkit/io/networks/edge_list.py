@@ -13,7 +13,7 @@ from dynnetkit.io.networks import regulators
 from dynnetkit.io.networks.parts import Parts
 from dynnetkit.io.source import Source
 from dynnetkit.io.tables.columns import check_numbers
-from dynnetkit.io.tables.header import unused_name
+from dynnetkit.io.tables.names import unused_name
 from dynnetkit.io.tables.numerals import NO_NUMBER, Numerals, is_numeral
 from dynnetkit.io.tables.rows import protected
 from dynnetkit.io.tables.table import Table, read_table

@@ -1,43 +1,18 @@
-"""Which column of a table holds the ids, which are annotations, and which are data."""
+"""Which columns of a table are annotations, and which are data."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from dynnetkit.core.errors import InputError, some
-from dynnetkit.io.tables.header import names_ids
+from dynnetkit.io.tables import names
 from dynnetkit.io.tables.numerals import advice, is_numeral
-from dynnetkit.io.tables.table import Table
-from dynnetkit.io.times import UNIT
+from dynnetkit.io.tables.table import Table, is_numbering, is_whole
 
-_FEWEST_ROWS_TO_JUDGE = 20
-
-
-def _words(pattern: str) -> re.Pattern[str]:
-    """Matches names whatever their case; a space stands for any or no divider between words."""
-    return re.compile(pattern.replace(" ", r"[\W_]*"), re.IGNORECASE)
-
-
-TIME = _words(rf"(time (point)?|hour|day|minute|week)s?( (in )?({UNIT})\W?)?")
-GENE = _words(r"(gene|probe|feature|protein|transcript)s? (id|name)?|(gene )?symbol")
-SYMBOL = _words(
-    r"(pr |external |hgnc |mgi |approved |official )?(gene )?symbols?|common"
-    r"|(external )?gene (short )?names?|feature name"
-)
-_DESIGN = _words(
-    r"(replicate|rep|subject|patient|donor|mouse|animal|individual|series|batch|group|condition"
-    r"|treatment|sample|sex|dose|stage|class|label|phenotype)( (id|no|number))?"
-)
-_POSITION = _words(
-    r"(gene |tx |transcript |exon |effective )?(chr|chrom|chromosome|start|end|stop|strand|width"
-    r"|tss|pos|position|locus|entrez|locus link|essential|essentiality)( (gene|position|name|id))*"
-    r"|.*([\W_]id|(?-i:[a-z]I[Dd]))|(gene )?id"
-)
-_STATISTIC = _words(
-    r"(gene |transcript |effective )?(length|gc( content)?)|(adj )?[pq] val(ue)?|p adj|fdr"
-    r"|base mean|ave expr|log 2? (fc|fold change)|lfc se|description|cyto (band|genetic.*)"
-)
+_FEWEST_ROWS_TO_JUDGE, _ROWS_JUDGED, _SAMPLES_COMPARED = 20, 500, 20
 
 
 def find_column(table: Table, name: str) -> int | None:
@@ -55,35 +30,6 @@ def column_named(table: Table, name: str) -> int:
     return column
 
 
-def id_column(table: Table, design: Collection[int]) -> int | None:
-    """The first column, unless that holds row numbers, measurements or the study's ``design``."""
-    first, title = table.numbers[:, 0], table.columns[0]
-    if not design and table.is_text(0).mean() > 0.5:
-        return 0
-    distinct = {c: len(set(table.text(c))) for c in table.written if table.is_text(c).mean() > 0.5}
-    named = [c for c in distinct if names_ids(table.columns[c])]
-    if design:
-        places = [0, *named] if 0 in distinct or (title and names_ids(title)) else named
-        unique = (c for c in places if c not in design and len(set(table.cells(c))) == len(first))
-        return next(unique, None)
-    is_numbering = first[0] in (0, 1) and (np.diff(first) == 1).all()
-    if is_numbering and not title and distinct.get(1, 0) > len(first) / 2:
-        return int(1 in named or not _DESIGN.fullmatch(table.columns[1]))
-    if names_ids(title) and np.isfinite(first).any():
-        return 0
-    if named:
-        return max(named, key=lambda c: (distinct[c], not SYMBOL.fullmatch(table.columns[c])))
-    if _is_whole(first) and len(np.unique(first)) > len(first) / 2:
-        return 0
-    if distinct and distinct[best := max(distinct, key=distinct.__getitem__)] > len(first) / 2:
-        return best
-    raise InputError(
-        f"{table.name} has no column of ids: its first column, {title!r}, holds "
-        f"{some(filter(None, table.cells(0)), 3) or 'nothing'}. Put the ids first, under a name "
-        "such as 'gene'."
-    )
-
-
 def annotation_columns(
     table: Table, key: int | None, genes: str, stated: Collection[int], guess: bool
 ) -> tuple[list[int], list[str]]:
@@ -95,21 +41,22 @@ def annotation_columns(
         notes.add(0)
     if guess:
         notes |= {c for c in others if _is_named_annotation(table, c, genes)}
+    if guess and genes == "rows":
+        notes |= _statistics(table, [column for column in others if column not in notes])
     data = [column for column in others if column not in notes]
-    # Words beside or among the samples, in a column with numbers too, may be damaged values.
-    mixed = [
-        column
-        for column in text
-        if data
-        and column not in stated
-        and np.isfinite(table.numbers[:, column]).any()
-        and not _is_named_annotation(table, column, genes)
-        and not _DESIGN.fullmatch(table.columns[column])
-    ]
+    if not data:
+        return sorted(notes - {key}), []
+
+    # Words among the samples, in a column with numbers too, are damaged values: an error later.
+    mixed = [c for c in text if c not in stated and _may_be_damaged(table, c, genes)]
     notes -= {column for column in mixed if column > data[0]}
-    odd = _unlike_the_data(table, data, notes) if guess else []
+    if not guess:
+        return sorted(notes - {key}), []
+    odd = _parted_from_the_rest(data, notes | {key or 0} if genes == "rows" else notes)
+    odd += _whole_among_fractions(table, data[len(odd) :])
+    odd += _unlike_the_samples(table, data[len(odd) :]) if genes == "rows" else []
     doubtful = [table.columns[c] for c in odd if table.columns[c] and not table.is_text(c).any()]
-    doubtful += [table.columns[column] for column in mixed if guess and column == data[0] - 1]
+    doubtful += [table.columns[column] for column in mixed if column == data[0] - 1]
     caution = (
         f"These columns hold numbers but are unlike the rest, and were taken for annotations: "
         f"{some(doubtful)}. To choose yourself, pass annotations=[...]."
@@ -141,32 +88,98 @@ def _is_words(table: Table, column: int) -> bool:
     return bool(share > 0.5 and share * len(words) > np.isfinite(table.numbers[:, column]).sum())
 
 
+def _may_be_damaged(table: Table, column: int, genes: str) -> bool:
+    is_known = _is_named_annotation(table, column, genes)
+    is_known |= bool(names.DESIGN.fullmatch(table.columns[column]))
+    return not is_known and bool(np.isfinite(table.numbers[:, column]).any())
+
+
 def _is_named_annotation(table: Table, column: int, genes: str) -> bool:
-    name = table.columns[column]
+    name, values = table.columns[column], table.numbers[:, column]
+    if names.NUMBERING.fullmatch(name) and len(values) > 3 and is_numbering(values):
+        return True
     if genes == "columns":
-        return bool(TIME.fullmatch(name) or _DESIGN.fullmatch(name) or names_ids(name))
-    if _POSITION.fullmatch(name):  # samples may be called "start" and "end" too
-        return _is_whole(table.numbers[:, column])
-    return bool(_STATISTIC.fullmatch(name) or SYMBOL.fullmatch(name))
+        known = (names.TIME, names.DESIGN, names.TRAIT, names.MEASURED_TRAIT)
+        return names.names_ids(name) or any(pattern.fullmatch(name) for pattern in known)
+    if names.POSITION.fullmatch(name):
+        return is_whole(values)
+    return bool(names.DESCRIPTOR.fullmatch(name) or names.SYMBOL.fullmatch(name))
 
 
-def _is_whole(values: np.ndarray) -> bool:
-    return not (np.floor(values) < values).any()
+def _statistics(table: Table, columns: list[int]) -> set[int]:
+    """Results and summaries beside the samples that they were computed from."""
+    found = {c for c in columns if names.STATISTIC.fullmatch(table.columns[c])}
+    if found:  # a sample "B" would stand among the samples, and not next to a statistic
+        is_lesser = [bool(names.LESSER_STATISTIC.fullmatch(name)) for name in table.columns]
+        for column in (*columns, *reversed(columns)):
+            if is_lesser[column] and {column - 1, column + 1} & found:
+                found.add(column)
+    totals = {c for c in columns if names.TOTAL.fullmatch(table.columns[c])}
+    rest = [column for column in columns if column not in found | totals]
+    if not rest and any(map(names.TEST.fullmatch, table.columns)):
+        raise InputError(
+            f"{table.name} holds results ({some(table.columns[c] for c in columns)}), and no "
+            "samples. Read the table of counts or intensities. If these are the values to analyse, "
+            "name the other columns of numbers in annotations=[...]."
+        )
+    if not rest:
+        return set()
+    # A sample may be "Total", as opposed to nuclear; a sum is never less than its parts.
+    top = table.numbers[:_ROWS_JUDGED]
+    return found | {c for c in totals if not (top[:, rest] > top[:, [c]]).any()}
 
 
-def _unlike_the_data(table: Table, data: list[int], notes: set[int]) -> list[int]:
-    """Leading columns that an annotation parts from the rest, or whole numbers among fractions."""
-    if not data:
-        return []
+def _parted_from_the_rest(data: list[int], notes: set[int]) -> list[int]:
+    """A few leading columns, with an annotation between them and the rest."""
     middle = data[len(data) // 2]
+    if any(middle < column < data[-1] for column in notes):
+        return []  # annotations alternate with the samples
     last_note = max((column for column in notes if column < middle), default=-1)
-    is_interleaved = any(middle < column < data[-1] for column in notes)
-    odd = [] if is_interleaved else [column for column in data if column < last_note]
-    odd = odd if 2 * len(odd) < len(data) else []
-    if len(table.lines) >= _FEWEST_ROWS_TO_JUDGE and not _is_whole(table.numbers[:, middle]):
-        for column in data[len(odd) :]:
-            values = table.numbers[:, column]
-            if not _is_whole(values) or len(np.unique(values[~np.isnan(values)])) < 2:
-                break  # a constant column may be the reference of log ratios
-            odd.append(column)
-    return odd
+    parted = [column for column in data if column < last_note]
+    return parted if 2 * len(parted) < len(data) else []
+
+
+def _whole_among_fractions(table: Table, data: list[int]) -> list[int]:
+    """Leading columns of whole numbers, where the samples have fractions."""
+    found: list[int] = []
+    if len(table.lines) < _FEWEST_ROWS_TO_JUDGE or is_whole(table.numbers[:, data[len(data) // 2]]):
+        return found
+    for column in data:
+        values = table.numbers[:, column]
+        if not is_whole(values) or len(np.unique(values[~np.isnan(values)])) < 2:
+            break  # a constant column may be the reference of log ratios
+        found.append(column)
+    return found
+
+
+def _unlike_the_samples(table: Table, data: list[int]) -> list[int]:
+    """Columns before or after a run of numbered samples, whose values are of another kind too.
+
+    A sample that failed is named like the others, so it stays for quality control to find.
+    """
+    kinds = [re.sub(r"\d+", "#", table.columns[column]) for column in data]
+    uses = Counter(kinds)
+    alike = [c for c, kind in zip(data, kinds, strict=True) if "#" in kind and uses[kind] > 1]
+    if len(table.lines) < _FEWEST_ROWS_TO_JUDGE or len(alike) < max(3, len(data) / 2):
+        return []
+    outer = [c for c in data if not alike[0] <= c <= alike[-1]]
+    if not outer:
+        return []
+    rows = table.numbers[:: len(table.lines) // _ROWS_JUDGED + 1]
+    samples = pd.DataFrame(rows[:, alike[:: len(alike) // _SAMPLES_COMPARED + 1]])
+    low, high = samples.stack().quantile([0.01, 0.99])
+    level = samples.rank().mean(axis=1)
+
+    def agreement(values: pd.Series) -> float:
+        return pd.DataFrame({"level": level, "values": values}).corr("spearman").iloc[0, 1]
+
+    usual = samples.corr("spearman").median().median()
+    sums = np.nansum(rows[:, alike], axis=1)
+
+    def is_unlike(values: pd.Series) -> bool:
+        is_apart = values.quantile(0.9) < low or values.quantile(0.1) > high
+        is_unrelated = usual > 0.6 and agreement(values) < usual / 2
+        is_summary = any(np.allclose(values, s, 1e-3, 0.006) for s in (sums, sums / len(alike)))
+        return values.nunique() > 1 and (is_apart or is_unrelated or is_summary)
+
+    return [column for column in outer if is_unlike(pd.Series(rows[:, column]))]

@@ -2,69 +2,72 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Hashable
-from itertools import chain, count, pairwise
+from itertools import pairwise
 
 from dynnetkit.core.errors import InputError
+from dynnetkit.io.tables.names import names_ids
 from dynnetkit.io.tables.numerals import is_numeral
 from dynnetkit.io.tables.rows import Row, trimmed
-
-_ID_NAME = re.compile(
-    r"(gene|probe|feature|transcript|protein|ensembl|entrez|sample)[ _.-]?(set)?[ _.-]?"
-    r"(id|name|symbol|identifier)?s?|id|name|symbol|identifier|id_ref|orf|.*[ _.]id|",
-    re.IGNORECASE,
-)
-
-
-def names_ids(name: str) -> bool:
-    """Whether a column of this name, such as "", "Gene" or "probe_id", holds identifiers."""
-    return bool(_ID_NAME.fullmatch(name))
-
-
-def unused_name(name: str, taken: Container[Hashable]) -> str:
-    """``name``, or else the first of name_2, name_3... that is not ``taken``."""
-    numbered = (f"{name}_{number}" for number in count(2))
-    return next(free for free in chain([name], numbered) if free not in taken)
 
 
 def find_header(head: list[Row], name: str) -> tuple[int, list[str]]:
     """The place of the table's first row among the rows of ``head``, and its cells."""
-    rows = [trimmed(row.cells()) for row in head]
-    plain = [place for place, row in enumerate(head) if not row.text.startswith(("#", '"#'))]
-    lower = plain[len(plain) // 2 :]
-    widths = Counter(head[place].width for place in lower)
-    width = max(widths, key=lambda w: (widths[w], w), default=0)
-    used = max((len(rows[place]) for place in lower if head[place].width == width), default=0)
-    used = used if used > 1 else max((len(rows[place]) for place in plain), default=0)
-    if used < 2:
+    top = _Top(head)
+    if top.used < 2:
         raise InputError(f"{name} needs two or more columns, separated by commas, tabs or ;.")
+    pairs = pairwise(top.plain)
+    first = next((p for p, below in pairs if not top.is_above_the_header(p, below)), top.plain[-1])
+    if top.follows_commented_header(first):
+        title, *rest = top.cells[first - 1]
+        return first - 1, [title.lstrip("# "), *rest]
+    cells, width = top.cells[first], head[first].width
+    if len(cells) == top.used - 1 and width == top.width - 1 and not names_ids(cells[0]):
+        return first, ["", *cells]  # R writes no cell above its row names
+    return first, cells + [""] * (min(top.used, width) - len(cells))
 
-    def filled(place: int) -> int:
-        return sum(map(bool, rows[place]))
 
-    def has_numbers(place: int) -> bool:
-        return any(is_numeral(cell) or cell == "NA" for cell in rows[place])
+class _Top:
+    """A file's first rows, by their place.
 
-    def is_above_the_header(place: int, below: int) -> bool:
-        cells = rows[place]
-        is_partial = len(cells) < used or not all(cells[1:])
-        if 2 * filled(place) <= max(map(filled, lower)) and (used > 2 or len(cells) < 2):
-            return not (used == 2 and has_numbers(below) and head[place].width < width)
-        if is_partial and not has_numbers(below) and head[below].line > head[place].line + 1:
+    ``plain`` are those that are not comments, and their lower half, ``body``, is surely part of the
+    table. Its rows have ``width`` cells, of which the first ``used`` ever hold anything.
+    """
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows, self.cells = rows, [trimmed(row.cells()) for row in rows]
+        self.plain = [p for p, row in enumerate(rows) if not row.text.startswith(("#", '"#'))]
+        self.body = self.plain[len(self.plain) // 2 :]
+        widths = Counter(rows[place].width for place in self.body)
+        self.width = max(widths, key=lambda width: (widths[width], width), default=0)
+        regular = [place for place in self.body if rows[place].width == self.width]
+        self.used = max((len(self.cells[place]) for place in regular), default=0)
+        if self.used < 2:
+            self.used = max((len(self.cells[place]) for place in self.plain), default=0)
+
+    def filled(self, place: int) -> int:
+        return sum(map(bool, self.cells[place]))
+
+    def has_numbers(self, place: int) -> bool:
+        return any(is_numeral(cell) or cell == "NA" for cell in self.cells[place])
+
+    def is_above_the_header(self, place: int, below: int) -> bool:
+        row, next_row, cells = self.rows[place], self.rows[below], self.cells[place]
+        is_sparse = 2 * self.filled(place) <= max(map(self.filled, self.body))
+        if is_sparse and (self.used > 2 or len(cells) < 2):  # a title, or R's header of one sample
+            return not (self.used == 2 and self.has_numbers(below) and row.width < self.width)
+        is_partial = len(cells) < self.used or not all(cells[1:])
+        is_set_apart = next_row.line > row.line + 1 and not self.has_numbers(below)
+        is_export_detail = next_row.width == row.width < self.width
+        if is_partial and (is_set_apart or is_export_detail):
             return True
-        if is_partial and head[below].width == head[place].width < width:
-            return True
-        below_is_header = not has_numbers(below) and all(map(has_numbers, lower))
+        # A row of groups, such as "Treated,,Control,", may stand over the samples' names.
+        below_is_header = not self.has_numbers(below) and all(map(self.has_numbers, self.body))
         return below_is_header and (is_partial or len(set(cells)) < len(cells))
 
-    candidates = pairwise(plain)
-    first = next((p for p, below in candidates if not is_above_the_header(p, below)), plain[-1])
-    is_commented = first > 0 and re.match(r'"?#\S|#.*\t', head[first - 1].text)
-    is_named = is_commented and names_ids(rows[first - 1][0].lstrip("# "))
-    is_data = has_numbers(first) or (is_named and not names_ids(rows[first][0]))
-    if is_commented and filled(first - 1) == used and is_data:
-        return first - 1, [rows[first - 1][0].lstrip("# "), *rows[first - 1][1:]]
-    cells = rows[first]
-    if len(cells) == used - 1 and head[first].width == width - 1 and not names_ids(cells[0]):
-        return first, ["", *cells]  # R writes no cell above its row names
-    return first, cells + [""] * (min(used, head[first].width) - len(cells))
+    def follows_commented_header(self, place: int) -> bool:
+        """Whether the row above, though it starts with "#", names this row's cells."""
+        if not place or not re.match(r'"?#\S|#.*\t', self.rows[place - 1].text):
+            return False
+        is_named = names_ids(self.cells[place - 1][0].lstrip("# "))
+        is_data = self.has_numbers(place) or (is_named and not names_ids(self.cells[place][0]))
+        return is_data and self.filled(place - 1) == self.used

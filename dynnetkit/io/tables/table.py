@@ -65,9 +65,24 @@ class Table:
         written = {column: cells[rows] for column, cells in self.written.items()}
         return replace(self, lines=self.lines[rows], numbers=self.numbers[rows], written=written)
 
+    def select(self, columns: list[int], names: list[str]) -> "Table":
+        """The table with only these columns, under these names."""
+        written = {new: self.written[old] for new, old in enumerate(columns) if old in self.written}
+        return replace(self, columns=names, numbers=self.numbers[:, columns], written=written)
+
     def place(self, row: int, column: int) -> str:
         """Where a cell is, for a message."""
         return f"{self.name}, row {self.lines[row]}, column {self.columns[column] or column + 1}"
+
+
+def is_whole(values: np.ndarray) -> bool:
+    """Whether no value has a fraction."""
+    return not (np.floor(values) < values).any()
+
+
+def is_numbering(values: np.ndarray) -> bool:
+    """Whether the values count the rows, from 0 or 1."""
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def read_table(
@@ -85,6 +100,7 @@ def read_table(
     header; without one, the columns' names are "".
     """
     source = as_text(source, sheet)
+    source.check_ending()
     rows = split_rows(source.lines(), source.name)
     head = head_of(rows)
     first, header = find_header(head, source.name)
@@ -178,7 +194,8 @@ class Contents:
     ``genes`` is "rows" or "columns" and ``annotations`` lists the columns that are not data, where
     the format knows. ``sheets`` annotate the rows or the columns, by the ids in their first column.
     ``scale`` is that of the values, if known, and ``measures`` lists what the file has for each
-    sample, with the one that was read first.
+    sample, with the one that was read first. ``steps`` says what the reader did. Where ``genes``
+    is known, the ids are in the column ``key``, if that is known too.
     """
 
     table: Table
@@ -189,3 +206,5 @@ class Contents:
     attrs: dict[str, str] = field(default_factory=dict)
     scale: str | None = None
     measures: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    key: int | None = 0
