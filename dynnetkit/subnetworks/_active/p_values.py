@@ -15,8 +15,7 @@ from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.stats.linear_model import linear_tests
 from dynnetkit.core.stats.scaling import mean_and_sd
 from dynnetkit.io.source import opened
-from dynnetkit.io.tables.columns import SYMBOL
-from dynnetkit.io.tables.header import names_ids
+from dynnetkit.io.tables.names import SYMBOL, names_ids
 from dynnetkit.io.tables.table import Table, frame_table, read_table
 from dynnetkit.subnetworks._classes import gene_labels
 
