@@ -6,6 +6,7 @@ Usage: DYNNETKIT_DATA=... python benchmarks/subnetworks.py, on an idle machine.
 import statistics
 
 import numpy as np
+import xarray as xr
 from timing import human_network, row, timed
 
 import dynnetkit as dnk
@@ -35,4 +36,9 @@ if __name__ == "__main__":
     listed = random.permutation(sorted(network))[:600].reshape(3, -1)
     groups = [dict(zip(genes, random.uniform(1, 4, 200), strict=True)) for genes in listed]
     report("timed_flow, 600 random genes", lambda: subnetworks.timed_flow(groups, network), 1)
+    simulated = dnk.simulate.subnetworks(samples=1000)
+    report("1,000 samples, 60 subnetworks", lambda: subnetworks.cossy(*simulated), 1)
+    labels = {"gene": sorted(network), "phenotype": ("sample", np.arange(1000) % 2)}
+    cohort = xr.DataArray(random.normal(8, 1, (len(network), 1000)), labels, ("gene", "sample"))
+    report("1,000 samples, all of STRING", lambda: subnetworks.cossy(cohort, sets), 1)
     print(result.finding, accuracy.finding, sep="\n")

@@ -1,6 +1,6 @@
 """How often noise is a finding, how stable the top subnetworks are, and planted paths.
 
-Usage: DYNNETKIT_DATA=... python benchmarks/subnetworks_accuracy.py
+Usage: DYNNETKIT_DATA=... python benchmarks/subnetworks_accuracy.py [PART ...]
 """
 
 import os
@@ -8,11 +8,10 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from timing import human_network
+from timing import human_network, row, run_parts
 
 import dynnetkit as dnk
 from dynnetkit import subnetworks
-from dynnetkit.core.results import quietly
 
 SHUFFLES = 200
 
@@ -23,7 +22,54 @@ def report_false_findings(name, analyse):
     print(f"| {name} | {found} of {SHUFFLES} |", flush=True)
 
 
-def shuffled_labels(expr, sets):
+def p53():
+    folder = Path(os.environ["DYNNETKIT_DATA"], "p53")
+    return dnk.read_expression(folder / "P53.txt", folder / "P53.cls")
+
+
+def human_sets():
+    return subnetworks.partition(dnk.read_network(human_network()))
+
+
+def split_at_random(expr, run):
+    """Real noise: genes keep their co-expression, and the classes mean nothing."""
+    sides = np.random.default_rng([2, run]).permutation(np.arange(expr.sizes["sample"]) % 2)
+    return expr.assign_coords(phenotype=("sample", np.array(["control", "case"])[sides]))
+
+
+def active_on_real_noise(runs=100):
+    network, leukemia = dnk.read_network(human_network()), dnk.datasets.leukemia()
+    studies = {"p53": p53(), "ALL": leukemia.isel(sample=leukemia.phenotype.values == "ALL")}
+    row("Split at random", "given", "supported", "network_p_value alone", "runs")
+    for name, expr in studies.items():
+        found = {"p-values": [], "classes": []}
+        for run in range(runs):
+            noise, options = split_at_random(expr, run), {"permutations": 19, "top": 1, "rng": run}
+            tested = dnk.preprocess.differential(noise, "phenotype", control="control")
+            found["p-values"].append(subnetworks.active(tested, network, **options))
+            found["classes"].append(
+                subnetworks.active(noise, network, phenotype="phenotype", **options)
+            )
+        for given, results in found.items():
+            alone = sum(result.network_p_value.item() <= 0.05 for result in results)
+            row(name, given, sum(result.supported.item() for result in results), alone, runs)
+
+
+def cossy_on_many_samples():
+    expr, network = dnk.simulate.subnetworks(communities=20, samples=300, planted=0)
+    sets = subnetworks.partition(network)
+
+    def analyse(random, run):
+        return subnetworks.cossy(
+            split_at_random(expr, run), sets, permutations=19, folds=2, rng=run
+        )
+
+    report_false_findings("cossy, 300 simulated samples split at random", analyse)
+
+
+def shuffled_labels():
+    expr, sets = p53(), human_sets()
+
     def analyse(random, run):
         labels = ("sample", random.permutation(expr.phenotype.values))
         # The folds take no part in a p-value, so two will do.
@@ -86,16 +132,21 @@ def planted_paths(runs=20):
     print(f"timed_flow: {found} of {planted} planted arcs, among {reported} reported")
 
 
+def rankings():
+    sets = human_sets()
+    for method in ("icossy", "cossy"):
+        print("p53,", method, subnetworks.cossy(p53(), sets, method=method).finding)
+    print("| Overlap of the top 15 | COSSY | iCOSSY, no consistency | iCOSSY |")
+    stability("leukemia", dnk.datasets.leukemia(), sets)
+    stability("p53", p53(), sets)
+
+
 if __name__ == "__main__":
-    folder = Path(os.environ["DYNNETKIT_DATA"], "p53")
-    with quietly():
-        p53 = dnk.read_expression(folder / "P53.txt", folder / "P53.cls")
-        sets = subnetworks.partition(dnk.read_network(human_network()))
-        planted_paths()
-        for method in ("icossy", "cossy"):
-            print("p53,", method, subnetworks.cossy(p53, sets, method=method).finding)
-        print("| Overlap of the top 15 | COSSY | iCOSSY, no consistency | iCOSSY |")
-        stability("leukemia", dnk.datasets.leukemia(), sets)
-        stability("p53", p53, sets)
-        galactose()
-        shuffled_labels(p53, sets)
+    run_parts(
+        planted_paths,
+        rankings,
+        galactose,
+        shuffled_labels,
+        active_on_real_noise,
+        cossy_on_many_samples,
+    )

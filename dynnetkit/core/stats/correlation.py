@@ -12,7 +12,13 @@ from numpy.typing import DTypeLike
 
 from dynnetkit.core.compiled import kernel
 from dynnetkit.core.errors import check_choice, check_number
-from dynnetkit.core.stats.bicor_spearman import FEWEST_SHARED, SortedRows, pairwise, sort_rows
+from dynnetkit.core.stats.bicor_spearman import (
+    FEWEST_SHARED,
+    SortedRows,
+    pairwise_bicor,
+    pairwise_spearman,
+    sort_rows,
+)
 from dynnetkit.core.stats.scaling import unit_vectors
 from dynnetkit.core.work import run_blocks, upper_tiles
 
@@ -101,8 +107,9 @@ class Profiles:
 
     def _mend_robust(self, r: np.ndarray, rows: slice, other: "Profiles", columns: slice) -> None:
         def redone(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-            is_bicor = self.method == "bicor"
-            return pairwise(self._sorted, left, other._sorted, right, is_bicor, self.max_outliers)
+            if self.method == "spearman":
+                return pairwise_spearman(self._sorted, left, other._sorted, right)
+            return pairwise_bicor(self._sorted, left, other._sorted, right, self.max_outliers)
 
         left, right = np.arange(len(self))[rows], np.arange(len(other))[columns]
         left_gap, right_gap = self.has_gap[rows], other.has_gap[columns]
