@@ -24,9 +24,8 @@ from dynnetkit.dynamic._shared.parent_sets import Search, edge_posterior
 from dynnetkit.dynamic._shared.transitions import Transitions
 from dynnetkit.dynamic._shared.trends import Trends
 
-SINGLED_OUT = 0.95
-# Below the usual level, since the same data have singled the edges out.
-_SINGLED_OUT_FDR = 0.02
+SINGLED_OUT = 0.97  # as a posterior probability
+_EACH_WAY = LEVEL / 2  # an edge can pass throughout, or otherwise
 _RIVALS, _FREEDOM_PER_RIVAL = 4, 8
 _LEAST_FREEDOM = 10
 _PARTS = (2, 4, 8)
@@ -61,8 +60,8 @@ def supported_edges(
     p = p_values(design, score, stretches, lags)
     possible = np.count_nonzero(is_other[design.usable[design.regulators]][:, design.usable])
     if not design.is_lagged:
-        # A pair is tested from both ends, and counts once. Half the level goes to the stretches.
-        passes = np.minimum(*p) * possible <= LEVEL
+        # A pair counts once, and must pass from both ends.
+        passes = np.minimum(*p) * possible / 2 <= _EACH_WAY
         square = passes[:, design.regulators]
         passes[:, design.regulators] = square & square.T
         return passes
@@ -71,10 +70,10 @@ def supported_edges(
         log_odds = np.zeros(score.shape) if log_odds is None else log_odds
         posterior = edge_posterior(design, log_odds, Search(), executor)[0]
     is_singled_out = posterior >= SINGLED_OUT
-    passes = (p.otherwise * possible <= LEVEL / 2) & (p.otherwise < p.throughout)
+    passes = (p.otherwise * possible <= _EACH_WAY) & (p.otherwise < p.throughout)
     if is_singled_out.any():
         fdr = false_discovery_rate(p.throughout[is_singled_out])
-        passes[is_singled_out] |= fdr <= _SINGLED_OUT_FDR
+        passes[is_singled_out] |= fdr <= _EACH_WAY
     return passes
 
 
@@ -103,9 +102,9 @@ def p_values(
         parts = np.vstack([parts, stretches[~stretches.all(axis=1)]])
 
     for target in steps(np.flatnonzero((score >= LIKELY).any(axis=0)).tolist(), "Testing edges"):
-        rows, without_trends, freedom = trends.of(target)
         ranked = np.argsort(-score[:, target], kind="stable")
         proposed = np.count_nonzero(score[:, target] >= LIKELY)
+        rows, without_trends, freedom = trends.of(target, design.regulators[ranked[:proposed]])
         rivals = min(_RIVALS, freedom // _FREEDOM_PER_RIVAL)
         ranked = ranked[score[ranked, target] > 0][: max(proposed, rivals + 1)]
         genes = np.append(design.regulators[ranked], target)

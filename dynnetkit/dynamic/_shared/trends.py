@@ -1,7 +1,7 @@
 """Take out of a time course what genes can share without regulating each other.
 
-Where an arm has replicates, that is the mean at each time and each subject's own level. If the
-target has a clear mean response, it is also each subject's strength and timing of that response.
+Where an arm has replicates, that is the mean at each time and each subject's own level. If both
+genes have a clear mean response, it is also each subject's strength and timing of that response.
 An arm with one series has no such mean, so it loses its slow waves instead.
 """
 
@@ -51,9 +51,9 @@ class Trends:
         earlier[order[1:][follows]] = values[order[:-1][follows]]
         return earlier
 
-    def of(self, target: int) -> tuple[np.ndarray, Remover, int]:
+    def of(self, target: int, regulators: np.ndarray) -> tuple[np.ndarray, Remover, int]:
         """The target's rows, a function that takes trends out of them, and the freedom left."""
-        rows, own = self._design.measured[:, target], self._responses(target)
+        rows, own = self._design.measured[:, target], self._responses(target, regulators)
         if rows.all() and not own:
             return rows, *self._usual
         columns = sparse.hstack([self._columns, *own], format="csr")
@@ -76,24 +76,26 @@ class Trends:
             columns.append(sparse.csr_array(rows[:, None] * np.cos(np.pi * np.outer(place, waves))))
         return sparse.hstack(columns, format="csr")
 
-    def _responses(self, target: int) -> list[sparse.csr_array]:
-        """For each subject, the target's mean response and that of one step earlier."""
-        series, cell = self._series, self._cell
-        rows = self._is_replicated & (np.bincount(series)[series] >= _SHORTEST_SCALED)
-        if not rows.any():
-            return []
-        values = self._design.after[:, [target]]
-        values = values - _means(values, series)
+    @cached_property
+    def _response(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each gene's mean response, and whether that is clear in the row's arm; (row, gene)."""
+        arm, cell = _numbered(self._design.arm), self._cell
+        values = self._design.after - _means(self._design.after, self._series)
         curve = _means(values, cell)
-        for arm in np.unique(self._design.arm[rows]):
-            own = rows & (self._design.arm == arm)
-            replicates = own.sum() / len(np.unique(cell[own]))
-            between, within = np.sum(curve[own] ** 2), np.sum((values - curve)[own] ** 2)
-            if between * (replicates - 1) <= _CLEAR_RESPONSE * within:
-                rows = rows & ~own
+        replicates = 1 / _means(1 / np.bincount(cell)[cell, None], arm)
+        between, within = _means(curve**2, arm), _means((values - curve) ** 2, arm)
+        is_long = np.bincount(self._series)[self._series] >= _SHORTEST_SCALED
+        is_clear = between * (replicates - 1) > _CLEAR_RESPONSE * within
+        return curve, is_clear & (self._is_replicated & is_long)[:, None]
+
+    def _responses(self, target: int, regulators: np.ndarray) -> list[sparse.csr_array]:
+        """For each subject, the target's mean response and that of one step earlier."""
+        curve, is_clear = self._response
+        rows = is_clear[:, target] & is_clear[:, regulators].any(axis=1)
         if not rows.any():
             return []
-        return [_by(series, rows * shape[:, 0]) for shape in (curve, self.earlier(curve))]
+        shapes = curve[:, [target]], self.earlier(curve[:, [target]])
+        return [_by(self._series, rows * shape[:, 0]) for shape in shapes]
 
     def _freedom(self, rows: np.ndarray, columns: sparse.csr_array) -> int:
         """Rows less columns. In an arm, the subjects' levels add up to its time means."""
