@@ -17,6 +17,7 @@ from dynnetkit.dynamic._shared.candidates import (
     Edges,
     describe_edges,
     prior_log_odds,
+    require_room,
     screened,
     screening_cautions,
 )
@@ -88,7 +89,8 @@ def autoregression(
         The genes that may be regulators, by id or symbol. By default, all.
     edge_prior : networkx.Graph or table, optional
         Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
-        without a ``weight`` counts 10, and 0 forbids an edge.
+        without a ``weight`` counts 10, and 0 forbids an edge. In a signed graph, −1 and 1 both
+        count 10, and the data decide the sign.
     resamples : int, default 24
         The number of bootstrap resamples.
     rng : int or numpy.random.Generator, default 0
@@ -157,7 +159,8 @@ def ode(
         The genes that may be regulators, by id or symbol. By default, all.
     edge_prior : networkx.Graph or table, optional
         Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
-        without a ``weight`` counts 10, and 0 forbids an edge.
+        without a ``weight`` counts 10, and 0 forbids an edge. In a signed graph, −1 and 1 both
+        count 10, and the data decide the sign.
     resamples : int, default 24
         The number of bootstrap resamples.
     rng : int or numpy.random.Generator, default 0
@@ -240,6 +243,7 @@ def _fit(
         penalty = np.sqrt(2 * np.log(design.usable[design.regulators].sum() * design.usable.sum()))
     check_number("penalty", penalty, 0.1)
     check_number("resamples", resamples, 1, whole=True)
+    require_room(design, 140, 40_000 * genes)
     log_odds, cautions = prior_log_odds(design, edge_prior)
     fit = partial(
         _fit_targets, design, model, penalty, options.get("l1_ratio", 1.0), resamples, seed

@@ -5,12 +5,12 @@ from concurrent.futures import Executor
 
 import xarray as xr
 
-from dynnetkit.core.errors import check_choice, check_number, count
-from dynnetkit.core.memory import require_memory
+from dynnetkit.core.errors import check_choice, check_number
 from dynnetkit.dynamic._shared.candidates import (
     Edges,
     describe_edges,
     prior_log_odds,
+    require_room,
     screening_cautions,
 )
 from dynnetkit.dynamic._shared.parent_sets import Search, edge_posterior
@@ -49,7 +49,8 @@ def dbn(
         The genes that may be regulators, by id or symbol. By default, all.
     edge_prior : networkx.Graph or table, optional
         Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
-        without a ``weight`` counts 10, and 0 forbids an edge.
+        without a ``weight`` counts 10, and 0 forbids an edge. In a signed graph, −1 and 1 both
+        count 10, and the data decide the sign.
     fan_in : int, default 5
         The most parents and stimuli of one gene.
     own_lag : bool, default True
@@ -100,12 +101,7 @@ def dbn(
         check_choice(name, value, (False, True))
     check_number("fan_in", fan_in, 1, 20, whole=True)
     design = transitions_of(course, regulators=regulators)
-    shape = len(design.regulators), len(design.usable)
-    require_memory(
-        shape[1] * (60 * shape[0] + 40_000),
-        f"Scoring {count(shape[0] * shape[1], 'edge')}",
-        "Choose fewer genes, or name candidates with regulators=[...].",
-    )
+    require_room(design, 80, 40_000 * len(design.usable))
     log_odds, cautions = prior_log_odds(design, edge_prior)
 
     search = Search(fan_in, **switches)

@@ -23,11 +23,11 @@ from dynnetkit.core.compiled import kernel
 from dynnetkit.core.data import check_expression, check_timecourse, labels, trait_names
 from dynnetkit.core.design.facts import design as design_of
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
-from dynnetkit.core.memory import require_memory
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.work import check_cancelled, run_blocks
 from dynnetkit.dynamic._shared import cross_validation, slow_genes, snapshots
+from dynnetkit.dynamic._shared.candidates import require_room
 from dynnetkit.dynamic._shared.edges import LIKELY
 from dynnetkit.dynamic._shared.transitions import Transitions
 
@@ -100,12 +100,7 @@ def multitask(
         check_number("sharing", sharing, 0)
     design, context, names, member, of_time = _contexts(data, context)
     genes, fused = np.flatnonzero(design.usable), coupling == "fused"
-    snapshots.require_room(design, len(design.times))
-    require_memory(
-        80.0 * len(names) * len(genes) ** 2,
-        f"Fitting {len(names)} networks of {len(genes):,} genes",
-        "Keep fewer genes, as with dnk.preprocess.filter_genes(data, most_variable=500).",
-    )
+    require_room(design, 40 + 20 * len(design.times) + 80 * len(names))
     values = np.where(design.measured, design.after, np.nan)[:, genes]
     groups = [values[member == k] for k in range(len(names))]
     scores, residual = (

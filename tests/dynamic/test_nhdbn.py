@@ -143,7 +143,7 @@ def test_a_result_is_reproducible_on_any_executor_and_survives_saving(tmp_path):
         ({"changepoints": "series"}, "concatenate"),
         ({"min_segment": 7}, "min_segment"),
         ({"inference": "exact"}, "coupling='none'"),
-        ({"edge_prior": nx.DiGraph([("A", "B", {"weight": -1})])}, "negative"),
+        ({"edge_prior": nx.DiGraph([("A", "B", {"weight": "high"})])}, "not a number"),
     ],
 )
 def test_bad_options_are_named(options, message):

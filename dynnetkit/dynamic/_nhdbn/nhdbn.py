@@ -11,7 +11,6 @@ import xarray as xr
 from dynnetkit.core import results
 from dynnetkit.core.data import gene_names, labels
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
-from dynnetkit.core.memory import require_memory
 from dynnetkit.core.work import Seed, seed_of
 from dynnetkit.dynamic._nhdbn import exact, posterior
 from dynnetkit.dynamic._nhdbn.chains import STRICT_R_HAT
@@ -21,6 +20,7 @@ from dynnetkit.dynamic._shared.candidates import (
     describe_edges,
     most_candidates,
     prior_log_odds,
+    require_room,
     screening_cautions,
 )
 from dynnetkit.dynamic._shared.convergence import Stopping
@@ -108,7 +108,8 @@ def nhdbn(
         The genes that may be regulators, by id or symbol. By default, all.
     edge_prior : networkx.Graph or table, optional
         Prior knowledge: factors on the edges' prior odds, with regulators in rows. A graph's edge
-        without a ``weight`` counts 10, and 0 forbids an edge.
+        without a ``weight`` counts 10, and 0 forbids an edge. In a signed graph, −1 and 1 both
+        count 10, and the data decide the sign.
     fan_in : int, default 3
         The most parents of one gene.
     min_segment : int, default 1
@@ -291,11 +292,7 @@ def prepare(course: xr.DataArray, options: Options, rng: Seed = 0) -> Changepoin
     usual = float(np.clip(genes / 1000, 0.005, 0.02))
     tolerance = usual if options.tolerance is None else options.tolerance
     stopping = Stopping(options.chains, tolerance, options.max_moves, STRICT_R_HAT)
-    require_memory(
-        times * (12 * len(design.regulators) * genes + 32 * most_candidates(design) ** 2),
-        f"Following {count(len(design.regulators) * genes, 'edge')} through {times} times",
-        "Choose fewer genes, or name candidates with regulators=[...].",
-    )
+    require_room(design, 80 + 12 * times, 32 * times * most_candidates(design) ** 2)
 
     log_odds, cautions = prior_log_odds(design, options.edge_prior)
     known, own_lag = options.changepoints, bool(options.own_lag)

@@ -8,7 +8,6 @@ import xarray as xr
 
 from dynnetkit.core.data import labels
 from dynnetkit.core.errors import InputError, check_choice, check_number, count, some
-from dynnetkit.core.memory import require_memory
 from dynnetkit.core.work import Seed, seed_of
 from dynnetkit.dynamic._nsdbn import moves
 from dynnetkit.dynamic._nsdbn.bde_score import Observations, geometric_prior, observations
@@ -19,6 +18,7 @@ from dynnetkit.dynamic._nsdbn.chains import (
     switches,
     transition_times,
 )
+from dynnetkit.dynamic._shared.candidates import require_room
 from dynnetkit.dynamic._shared.convergence import Stopping
 from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME
 from dynnetkit.dynamic._shared.levels import MOST_LEVELS, natural_levels
@@ -137,8 +137,6 @@ def nsdbn(
     check_number("equivalent_samples", equivalent_samples, 1e-3)
     check_choice("own_lag", own_lag, (True, False))
     design, seed = transitions_of(course, regulators=regulators, series=series), seed_of(rng)
-    levels = natural_levels(design) if levels is None else levels
-    check_number("levels", levels, 2, MOST_LEVELS, whole=True)
     if edge_penalty is None:
         edge_penalty = float(np.log(design.usable[design.regulators].sum()))
     check_number("edge_penalty", edge_penalty, 0, 1000)
@@ -146,12 +144,10 @@ def nsdbn(
     max_moves = max(2_400_000, 1000 * pairs) if max_moves is None else max_moves
     check_number("max_moves", max_moves, 10_000, whole=True)
     stopping = Stopping(chains, tolerance, max_moves)
-    require_memory(
-        pairs * (24 * len(design.times) + 24 * chains * draws_per_chain(pairs)),
-        f"Following {pairs:,} possible edges through {len(design.times):,} times",
-        "Use fewer genes, or name candidates with regulators=[...].",
-    )
+    require_room(design, 24 * len(design.times) + 24 * chains * draws_per_chain(pairs))
 
+    levels = natural_levels(design) if levels is None else levels
+    check_number("levels", levels, 2, MOST_LEVELS, whole=True)
     menu, known, most = _setting(design, transitions, epochs, max_epochs)
     data = observations(design, levels, bool(own_lag), fan_in, equivalent_samples)
     penalties = {

@@ -1,5 +1,6 @@
 """Candidate regulators: prior knowledge about edges, and screening when there are too many."""
 
+from functools import partial
 from typing import TypeAlias
 
 import networkx as nx
@@ -9,6 +10,7 @@ import xarray as xr
 
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.matching import check_graph, match_genes
+from dynnetkit.core.memory import require_memory
 from dynnetkit.dynamic._shared.transitions import Transitions
 
 Edges: TypeAlias = nx.Graph | pd.DataFrame | xr.DataArray
@@ -16,7 +18,24 @@ Edges: TypeAlias = nx.Graph | pd.DataFrame | xr.DataArray
 UNWEIGHTED_ODDS = 10.0
 MOST_UNSCREENED = 300
 KEPT = 100
+MOST_EDGES = 50_000_000
 _ROUNDS = 3
+FEWER_GENES = (
+    "Fit the network to modules, with dnk.as_timecourse(dnk.coexpression.modules(course)), or to "
+    "the activities of regulators, with "
+    "dnk.as_timecourse(dnk.response.regulators(course, targets))."
+)
+
+
+def require_room(design: Transitions, bytes_per_edge: float, bytes_besides: float = 0) -> None:
+    """Refuse a network that is too large to fit, and name the ways to a smaller one."""
+    genes = len(design.usable)
+    edges = len(design.regulators) * genes
+    work = f"A network of {genes:,} genes, with {edges:,} possible edges,"
+    way_out = f"{FEWER_GENES} Or keep fewer genes or candidate regulators."
+    if edges > MOST_EDGES:
+        raise InputError(f"{work} is past the limit of {MOST_EDGES:,}. {way_out}")
+    require_memory(edges * bytes_per_edge + bytes_besides, work, way_out)
 
 
 def edge_matrix(
@@ -53,21 +72,32 @@ def edge_matrix(
 
 
 def prior_log_odds(design: Transitions, edge_prior: Edges | None) -> tuple[np.ndarray, list[str]]:
-    """The log of the factor by which ``edge_prior`` multiplies each edge's odds; 0 forbids it."""
+    """The log of the factor by which ``edge_prior`` multiplies each edge's odds; 0 forbids it.
+
+    Signed weights are no factors: the largest counts as an unweighted edge, whichever its sign.
+    """
     if edge_prior is None:
         return np.zeros((len(design.regulators), len(design.usable))), []
-    odds, cautions = edge_matrix(
-        edge_prior,
-        design.course,
-        design.regulators,
-        "edge_prior",
-        absent=1.0,
-        unweighted=UNWEIGHTED_ODDS,
-    )
-    if (odds < 0).any():
-        raise InputError("edge_prior multiplies the odds of edges, so it cannot be negative.")
+    matrix = partial(edge_matrix, edge_prior, design.course, design.regulators, "edge_prior")
+    if largest := _largest_signed_weight(edge_prior):
+        weights, cautions = matrix(absent=0.0, unweighted=largest)
+        return np.log(UNWEIGHTED_ODDS) * np.abs(weights) / largest, cautions
+    odds, cautions = matrix(absent=1.0, unweighted=UNWEIGHTED_ODDS)
     with np.errstate(divide="ignore"):
         return np.log(odds), cautions
+
+
+def _largest_signed_weight(edges: Edges) -> float:
+    """The size of the largest weight if weights are signed, as −1 and 1 are; otherwise 0."""
+    if is_table := isinstance(edges, pd.DataFrame | xr.DataArray):
+        listed = np.ravel(edges)
+    else:
+        listed = np.array([w for *_, w in check_graph(edges).edges(data="weight")], object)
+    weights = pd.to_numeric(listed, errors="coerce").astype(float)
+    weights = weights[np.isfinite(weights)]
+    # As factors, a graph's weights of 1 would say nothing. They are activators.
+    is_signed = (weights < 0).any() or (not is_table and (weights == 1).all())
+    return float(np.abs(weights).max(initial=0)) if is_signed else 0.0
 
 
 def describe_edges(edge_prior: Edges | None, log_odds: np.ndarray) -> str | None:
@@ -103,7 +133,9 @@ def screened(design: Transitions, target: int, log_odds: np.ndarray) -> np.ndarr
 
 def most_candidates(design: Transitions) -> int:
     """The most candidates that a target is left with."""
-    most = max(len(design.candidates(target)) for target in range(len(design.usable)))
+    is_regulator = np.isin(np.arange(len(design.usable)), design.regulators)
+    # A regulator is no candidate for itself.
+    most = int((design.usable & is_regulator).sum() - is_regulator[design.usable].all())
     return most if most <= MOST_UNSCREENED else KEPT
 
 
@@ -114,5 +146,6 @@ def screening_cautions(design: Transitions) -> list[str]:
         return []
     return [
         f"Of {regulators:,} candidate regulators, only the {KEPT} that best predict each target "
-        "were searched; the others score 0. Name candidates with regulators=[...] to avoid this."
+        "were searched; the others score 0. Name candidates with regulators=[...] to avoid this. "
+        + FEWER_GENES
     ]

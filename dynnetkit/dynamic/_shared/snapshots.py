@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import check_timecourse, is_paired
+from dynnetkit.core.data import _array_numbers, check_timecourse, is_paired
 from dynnetkit.core.errors import InputError, count
-from dynnetkit.core.memory import require_memory
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME, each_pair_once
@@ -30,7 +29,9 @@ def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = N
     ``design.course`` strings them together, with each one's sample as ``origin``.
     """
     course = on_log_scale(check_timecourse(course))
-    of_time, sample = np.nonzero(course.notnull().any("gene").values.T)
+    # A baseline that the arms share is copied into each, and counts once.
+    numbers, first = np.unique(_array_numbers(course), return_index=True)
+    sample, of_time = np.unravel_index(first[numbers >= 0], course.shape[1:])
     if len(sample) < FEWEST_OBSERVATIONS:
         raise InputError(
             f"The data have {count(len(sample), 'observation')}, and at least "
@@ -79,16 +80,6 @@ def fingerprint(columns: np.ndarray) -> np.ndarray:
     # Quantile-normalised columns all hold the same values, until each row is scaled.
     spread = np.sort(np.nan_to_num(z_scores(columns, axis=1)), axis=0) * weights
     return np.sin(1e4 * spread.sum(axis=0) / (np.abs(spread).max() or 1))
-
-
-def require_room(design: Transitions, networks: int) -> None:
-    """Refuse a stack of networks that will not fit in memory."""
-    genes = len(design.usable)
-    require_memory(
-        20.0 * networks * len(design.regulators) * genes,
-        f"A stack of {count(networks, 'network')} of {genes:,} genes",
-        "Keep fewer genes, as with dnk.preprocess.filter_genes(course, most_variable=500).",
-    )
 
 
 def strength_score(coefficient: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError, check_number, count, some
 from dynnetkit.core.work import run_blocks, spans, stream_blocks
 from dynnetkit.dynamic._shared import cross_validation, slow_genes, snapshots
+from dynnetkit.dynamic._shared.candidates import require_room
 from dynnetkit.dynamic._shared.levels import discretise
 from dynnetkit.dynamic._shared.transitions import Transitions
 from dynnetkit.dynamic._tesla_keller.fused_logistic import solve_each
@@ -178,7 +179,7 @@ def _fit(
 ) -> xr.Dataset:
     if len(design.times) < 2:
         raise InputError("A network through time needs at least 2 times; the data have 1.")
-    snapshots.require_room(design, len(design.times))
+    require_room(design, 40 + 20 * len(design.times))
     states = ((2.0 * discretise(design, design.after, 2) - 1) * design.measured).T.copy()
     clock, genes = design.times[design.position].astype(float), len(states)
     targets = np.flatnonzero(design.usable)
