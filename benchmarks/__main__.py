@@ -25,6 +25,7 @@ tipping.py
 tipping_calibration.py
 tipping_power.py
 dynamic_accuracy.py
+dynamic_support.py
 dynamic_speed.py
 dynamic_explorer.py none 12
 dynamic_explorer.py global 40

@@ -1,16 +1,14 @@
 """How well the dynamic models recover known networks, and how far two seeds agree.
 
-Usage: python benchmarks/dynamic_accuracy.py [irma] [raf] [dream4] [circuits] [noise] [tcell]
+Usage: python benchmarks/dynamic_accuracy.py [irma] [raf] [dream4] [circuits] [tcell]
 """
 
 import numpy as np
-import xarray as xr
 from scipy.stats import ttest_rel
 from timing import row, run_parts
 
 import dynnetkit as dnk
 from dynnetkit.dynamic import dbn, nhdbn, score
-from dynnetkit.simulate._dynamic import labelled_course
 
 PARTS = ("own_lag", "nonlinear", "stimuli", "hubs")
 
@@ -81,27 +79,6 @@ def circuits():
         with_and_without(f"Circuits, {name}", networks)
 
 
-def noise():
-    """Edges with probability 0.9 or more, and those of them that the finding counts.
-
-    Per data set of 10 unrelated genes at 41 times.
-    """
-    white = np.random.default_rng(0).normal(size=(20, 10, 1, 41))
-    spiked = white + 10 * (np.random.default_rng(1).random(white.shape) < 0.01)
-    studies = {"white noise": white, "random walks": white.cumsum(axis=-1), "1% outliers": spiked}
-    for name, sets in studies.items():
-        courses = [labelled_course(values, list("ABCDEFGHIJ"), name) for values in sets]
-        for label, model, options in (
-            ("dbn", dbn, {}),
-            ("nhdbn", nhdbn, {"tolerance": 0.03}),
-            ("nhdbn, own lag", nhdbn, {"tolerance": 0.03, "own_lag": True}),
-        ):
-            results = xr.concat([model(course, **options) for course in courses], "run")
-            strong = results.edge_score >= 0.9
-            counted = strong & ~(results.get("own_lag_score", results.edge_score) < 0.9)
-            row(name, label, *(f"{edges.sum() / len(courses):.2f}" for edges in (strong, counted)))
-
-
 def tcell():
     edges = [nhdbn(dnk.datasets.tcell(), rng=seed).edge_score.values for seed in range(4)]
     for seeds in (2, 4):
@@ -113,4 +90,4 @@ def tcell():
 
 
 if __name__ == "__main__":
-    run_parts(irma, raf, dream4, circuits, noise, tcell)
+    run_parts(irma, raf, dream4, circuits, tcell)

@@ -1,13 +1,18 @@
 """The speed of the dynamic models, with kernels already compiled.
 
-Usage: python benchmarks/dynamic_speed.py [irma] [stationary] [tcell], on an idle machine.
+Usage: python benchmarks/dynamic_speed.py [irma] [stationary] [tcell] [eighty] [interrupt],
+on an idle machine.
 """
+
+import signal
+import threading
+import time
 
 import numpy as np
 from timing import row, run_parts, timed
 
 import dynnetkit as dnk
-from dynnetkit.dynamic import dbn, nhdbn
+from dynnetkit.dynamic import dbn, nhdbn, nsdbn
 
 
 def irma():
@@ -39,5 +44,25 @@ def tcell():
     )
 
 
+def eighty():
+    course, _ = dnk.simulate.gene_circuit(genes=80)
+    nhdbn(course[:3], tolerance=0.1)
+    _, wall, cpu = timed(nhdbn, course)
+    row("nhdbn, 80 genes", f"{wall:.0f} s ({cpu:.0f} CPU s)")
+
+
+def interrupt():
+    """How long Ctrl-C takes to land, three seconds into a fit of 300 genes."""
+    course, _ = dnk.simulate.gene_circuit(genes=300)
+    for model in (nhdbn, nsdbn):
+        model(course[:3], tolerance=0.1)
+        due = time.perf_counter() + 3
+        threading.Timer(3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        try:
+            model(course)
+        except KeyboardInterrupt:
+            row(model.__name__, f"{time.perf_counter() - due:.2f} s")
+
+
 if __name__ == "__main__":
-    run_parts(irma, stationary, tcell)
+    run_parts(irma, stationary, tcell, eighty, interrupt)

@@ -1,6 +1,6 @@
 """Accuracy and speed of the rewiring models.
 
-Usage: python benchmarks/rewiring.py [epochs] [sharing] [trends] [dream4] [fly] [heat]
+Usage: python benchmarks/rewiring.py [epochs] [sharing] [dream4] [fly] [heat]
 """
 
 import os
@@ -9,13 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.signal import lfilter
 from timing import run_parts, timed
 
 import dynnetkit as dnk
 from dynnetkit import dynamic
-from dynnetkit.core.results import quietly
-from dynnetkit.simulate._dynamic import labelled_course
 
 
 def with_time(function, *data):
@@ -51,31 +48,6 @@ def sharing():
             print(f"{model.__name__}, {label}: {mean:.2f}")
 
 
-def trends():
-    """How often the finding names an edge among slow genes, unrelated and linked."""
-    shapes = [(10, 1, 80), (20, 2, 30), (15, 6, 12), (40, 3, 20)] * 10
-    random = np.random.default_rng(200)
-    studies = {
-        name: [
-            labelled_course(slow(random.normal(size=shape), memory), list(range(shape[0])), name)
-            for shape in shapes
-        ]
-        for name, memory in (("random walks", 1), ("unrelated, r = 0.7 with the last value", 0.7))
-    }
-    size = {"lagged": False, "times": 20, "series": 15, "epochs": 2}
-    linked = [dnk.simulate.rewiring(rng=200 + seed, **size)[0] for seed in range(40)]
-    studies["linked, as slow"] = [each.copy(data=slow(each.values, 0.7)) for each in linked]
-    for name, courses in studies.items():
-        for model in (dynamic.tesla, dynamic.keller, dynamic.multitask):
-            with quietly():
-                found = sum("led by" in model(course).finding for course in courses)
-            print(f"{name}, {model.__name__}: {found} of {len(courses)}", flush=True)
-
-
-def slow(steps, memory):
-    return lfilter([1], [1, -memory], steps)
-
-
 def dream4():
     for size in (10, 100):
         for model in (dynamic.autoregression, dynamic.ode):
@@ -106,4 +78,4 @@ def heat():
 
 
 if __name__ == "__main__":
-    run_parts(epochs, sharing, trends, dream4, fly, heat)
+    run_parts(epochs, sharing, dream4, fly, heat)

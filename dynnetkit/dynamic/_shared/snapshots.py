@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import _array_numbers, check_timecourse, is_paired
+from dynnetkit.core.data import check_timecourse, flattened, is_paired
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import z_scores
@@ -30,8 +30,8 @@ def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = N
     """
     course = on_log_scale(check_timecourse(course))
     # A baseline that the arms share is copied into each, and counts once.
-    numbers, first = np.unique(_array_numbers(course), return_index=True)
-    sample, of_time = np.unravel_index(first[numbers >= 0], course.shape[1:])
+    arrays = flattened(course.assign_coords(origin=("sample", np.arange(course.shape[1]))))
+    sample, of_time = arrays["origin"].values, course.indexes["time"].get_indexer(arrays["time"])
     if len(sample) < FEWEST_OBSERVATIONS:
         raise InputError(
             f"The data have {count(len(sample), 'observation')}, and at least "

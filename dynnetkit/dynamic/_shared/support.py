@@ -3,7 +3,7 @@
 Any two genes that answer one stimulus, or that drift slowly, predict each other. So an edge that
 a model proposes is tested again on what is left of its two genes without their trends, given the
 target's own past and its other best regulators. The test is a partial t test, which must also
-hold with HC3 standard errors, so that a few wild values cannot carry it.
+hold with HC3 standard errors.
 
 A directed edge must also beat every other explanation of its target: the regression of ``dbn``
 must single it out. The test is then corrected for the number of edges singled out. That
@@ -11,7 +11,9 @@ regression knows no edge that is undirected, delayed or there for only a part of
 are corrected for all possible edges.
 """
 
+import math
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +30,7 @@ SINGLED_OUT = 0.97  # as a posterior probability
 _EACH_WAY = LEVEL / 2  # an edge can pass throughout, or otherwise
 _RIVALS, _FREEDOM_PER_RIVAL = 4, 8
 _LEAST_FREEDOM = 10
+_EXTREME = 0.005  # the share of values at each end
 _PARTS = (2, 4, 8)
 
 
@@ -93,6 +96,7 @@ def p_values(
     design: Transitions, score: np.ndarray, stretches: np.ndarray | None, lags: int
 ) -> PValues:
     """Test each edge with a likely score."""
+    design = replace(design, before=_winsorised(design.before), after=_winsorised(design.after))
     trends, found = Trends(design), PValues(*np.ones((2, *score.shape)))
     past = [design.before]
     for _ in range(max(lags, 2) - 1):
@@ -111,19 +115,27 @@ def p_values(
         # As (lag, row, gene), with the target last.
         x = np.array([without_trends(values[:, genes][rows]) for values in past])
         y = without_trends(design.after[rows, target])
+        within = parts[:, rows]
         for k in range(proposed):
             others = np.delete(np.arange(len(ranked)), k)[:rivals]
             own_past = x[:, :, -1].T if design.is_lagged else x[1][:, [k, -1]]
             given = np.column_stack([own_past, *x[:lags][..., others]])
+            # A delay must add to the shorter ones.
             p = [
                 _test(x[lag, :, k], y, np.column_stack([given, *x[:lag, :, k]]), freedom, within)
-                for lag, within in enumerate([parts[:, rows]] * lags)
+                for lag in range(lags)
             ]
             cell, further = (ranked[k], target), np.concatenate(p)[1:]
             found.throughout[cell] = np.nan_to_num(p[0][0], nan=1)
             if len(further := further[~np.isnan(further)]):
                 found.otherwise[cell] = further.min() * len(further)
     return found
+
+
+def _winsorised(values: np.ndarray) -> np.ndarray:
+    """Each gene's extremes drawn in: means would pass one wild value on to many rows."""
+    ordered, extremes = np.sort(values, axis=0), math.ceil(_EXTREME * len(values))
+    return np.clip(values, ordered[extremes], ordered[-1 - extremes])
 
 
 def _test(
