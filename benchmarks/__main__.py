@@ -12,6 +12,7 @@ from pathlib import Path
 COMMANDS = """
 modules.py
 coexpression_explorer.py
+frames.py
 coexpression_study.py
 preservation.py --r 200
 whole_transcriptome.py 6000

@@ -39,6 +39,8 @@ def measure(function, data_at, moves):
         for name, value in moves.items():
             rows[f"`{name}={value!r}`"].append(seconds_to_set(explorer, name, value))
         for place, tab in enumerate(explorer.tabs[1:], start=1):
+            if not tab.applies():
+                continue
             rows[f"tab {tab.title}"].append(seconds_to_set(explorer.tab_bar, "active", place))
         explorer.close()
     row(function.__name__, *SIZES)

@@ -25,6 +25,26 @@ FIGURE_TITLES = """() => window.Bokeh?.index === undefined ? [] : [...Bokeh.inde
     .map(view => view.model.title.text)"""
 FIGURES_FIT = """() => [...Bokeh.index.all_views()].filter(view => view.model.type === "Plot")
     .every(view => view.canvas.bbox.height === view.bbox.height)"""
+# No figure is narrow, or reaches past the notebook's output area.
+FIGURES_ARE_WHOLE = """() => [...Bokeh.index.all_views()]
+    .filter(view => view.model.type === "Plot" && view.el.isConnected)
+    .map(view => view.el.getBoundingClientRect())
+    .every(box => box.width > 200 && box.right <= 1 +
+        document.querySelector(".jp-OutputArea").getBoundingClientRect().right)"""
+# Where the first gene of the figure is on the page, and its name.
+FIRST_GENE = """() => {
+    const view = [...Bokeh.index.all_views()].find(view => view.model.type === "Plot"
+        && view.el.isConnected)
+    const data = view.model.renderers.find(each => each.glyph.type === "Scatter").data_source.data
+    const box = view.canvas_view.el.getBoundingClientRect(), {x_scale, y_scale} = view.frame
+    return [box.x + x_scale.compute(data.x[0]), box.y + y_scale.compute(data.y[0]), data.Gene[0]]
+}"""
+EDGES_FOLLOW = """() => {
+    const view = [...Bokeh.index.all_views()].find(view => view.model.type === "Plot"
+        && view.el.isConnected)
+    const [edges, genes] = view.model.renderers.map(each => each.data_source.data)
+    return edges.x[0] === genes.x[0]
+}"""
 
 
 def free_port():
@@ -79,6 +99,16 @@ def panel_server(script, **options):
     return running(command, port, **options)
 
 
+def jupyter_lab(folder):
+    """JupyterLab on ``folder``, with the token "test"."""
+    port = free_port()
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+    command += [f"--port={port}", "--IdentityProvider.token=test", "--LabApp.news_url=None"]
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    environment = os.environ | {"JUPYTER_CONFIG_DIR": str(folder / "config")}
+    return running(command, port, cwd=folder, env=environment)
+
+
 @contextmanager
 def new_page(width=1366, height=768):
     """A page whose ``problems`` lists its script errors and requests to other servers."""
@@ -112,3 +142,24 @@ def choose(page, name, option):
     """Pick ``option`` in the menu of a setting."""
     page.locator(f".control-{name}").get_by_role("combobox").click()
     page.locator("li").filter(has_text=option).first.click()
+
+
+def drag_and_click_first_gene(page):
+    """In the subnetwork editor: its edges must follow the gene, and the click must name it."""
+    x, y, gene = page.evaluate(FIRST_GENE)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 25, y + 15, steps=8)
+    page.mouse.up()
+    page.wait_for_function(EDGES_FOLLOW)
+    page.mouse.click(x + 25, y + 15)
+    expect(page.locator(".control-gene input")).to_have_value(gene)
+
+
+def download(page, title, kind, folder):
+    """Save a file from the menu beside a figure or table, such as ("Figure: Gene tree", "SVG")."""
+    group = page.locator(f'optgroup[label="{title}"]').first
+    with page.expect_download() as event:
+        group.locator("..").select_option(group.get_by_text(kind).get_attribute("value"))
+    event.value.save_as(file := folder / event.value.suggested_filename)
+    return file

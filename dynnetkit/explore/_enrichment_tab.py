@@ -7,8 +7,8 @@ import xarray as xr
 
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.enrichment import enrich
-from dynnetkit.explore._engine.explorer import Tab
 from dynnetkit.explore._engine.stages import Stage
+from dynnetkit.explore._engine.tabs import Tab
 from dynnetkit.explore._engine.views import FigureView, TableView, TextView
 from dynnetkit.explore._widgets.text import headline, markup, text_pane
 from dynnetkit.plot._enrichment import enrichment
@@ -18,14 +18,16 @@ _COLUMNS = {
     "hits": "Hits",
     "set_size": "Size",
     "fold": "Fold",
+    "p_value": "p",
     "fdr": "FDR",
+    "hit_genes": "Genes",
 }
 
 
 def enrichment_tab(genes: Stage, sets: GeneSets | None, background: xr.DataArray) -> Tab:
     """``genes`` is a stage that gives a list of ids."""
     if not sets:
-        hint = "Give gene sets (on the Data page, or as gene_sets=) to test these genes."
+        hint = "There are no gene sets to test these genes in. Add some on the Data page."
         return Tab("Enrichment", [[text_pane(markup("note", hint))]])
     tests = Stage("enrichment", lambda ids: enrich(ids, sets, background=background), genes)
     finding = TextView("Enrichment finding", partial(headline, kind="note"), tests)

@@ -14,7 +14,8 @@ MARKUP = "<img src=x onerror=window.ran=1>"
 
 def open_every_tab(explorer):
     for tab in (*range(1, len(explorer.tabs)), 0):
-        explorer.tab_bar.active = tab
+        if explorer.tabs[tab].applies():
+            explorer.tab_bar.active = tab
         assert "error" not in explorer.status.pane.object
 
 
@@ -32,12 +33,12 @@ def test_study_tabs_compute_when_opened_and_follow_the_controls(study):
         assert not stages & {"Permuting genes", "Resampling", "Scanning thresholds"}
         open_every_tab(explorer)
         assert stages >= {"Permuting genes", "Resampling", "Scanning thresholds"}
-    assert explorer.trait == "weight"
+    assert f"tracks {explorer.trait} " in explorer.value(explorer.analysis.traits).finding
     explorer.param.update(trait="survival", threshold=0.35000000000000003)
     choose_module_at(explorer, explorer.analysis, 1.2, 0)
-    views = {view.title: view for view in explorer.views}
-    assert explorer.content(views["Gene sets"]).iloc[0, 0] == "Pathway of planted module 2"
-    assert "survival in the second data set" in explorer.content(views["Screening findings"])
+    assert explorer.content("Table: Gene sets").iloc[0, 0] == "Pathway of planted module 2"
+    assert "of blue" in explorer.value(explorer.study.screen).finding
+    assert "survival in the second data set" in explorer.value(explorer.study.screen).finding
     assert b"Blue: HR" in explorer.download("Figure: Eigengene and trait", "svg")
     assert b"threshold 0.35:" in explorer.download("Figure: Hard-threshold fit", "svg")
     explorer.param.update(power=30, min_size=200)
@@ -64,6 +65,40 @@ def test_a_search_chooses_the_genes_module_and_no_modules_is_an_answer(planted):
     assert explorer.result.sizes["module"] == 0
 
 
+def test_the_static_cut_is_in_the_code_and_in_every_tab(study):
+    explorer = dnk.explore.coexpression(**study, power=4, min_size=20)
+    explorer.page()
+    explorer.param.update(tree_cut="static", cut_height=0.9, merge_height=0.3)
+    open_every_tab(explorer)
+    exec(explorer.code(), names := {"dnk": dnk, **study})
+    xr.testing.assert_identical(explorer.result, names["result"])
+    assert dnk.parameters(names["cut"])["height"] == 0.9
+
+
+@pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
+def test_the_module_of_the_headline_opens_and_is_followed_by_its_genes(liver):
+    explorer = dnk.explore.coexpression(liver[:600], power=6)
+    explorer.page()
+    color = explorer.result.module_color.sel(module=explorer.module).item()
+    assert explorer.value(explorer.analysis.traits).finding.startswith(color.capitalize())
+    explorer.module = last = explorer.result.sizes["module"]
+    before = set(explorer.selection())
+    explorer.param.update(power=7, deep_split=4, min_size=10)
+    assert explorer.module != last
+    assert len(before & set(explorer.selection())) > len(before) / 2
+    explorer.param.update(power=6, deep_split=2, min_size=30)
+    assert explorer.module == last
+
+
+def test_a_search_lists_every_probe_and_leaves_the_module_of_a_link(planted):
+    expr = planted.assign_coords(symbol=("gene", ["Eno1"] * 2 + planted.gene.values[2:].tolist()))
+    explorer = dnk.explore.coexpression(expr, power=4, gene="eno1", module=4)
+    explorer.page()
+    said = explorer.header[-1].pane.object
+    assert all(f"{probe} is in" in said for probe in planted.gene.values[:2])
+    assert explorer.module == 4
+
+
 def test_a_bad_setting_is_an_input_error(planted):
     for settings in ({"power": 99}, {"colour": 1}):
         with pytest.raises(dnk.InputError, match=next(iter(settings))):
@@ -77,7 +112,8 @@ def test_the_slider_changes_the_modules_on_the_page(page):
     assert results[3].finding != results[10].finding
     with browser.panel_server(Path(__file__).parents[2] / "dashboards/coexpression.py") as url:
         page.goto(f"{url}/coexpression")
-        browser.wait_for_figure(page, "Hubs of turquoise")
+        browser.wait_for_figure(page, "Hubs of")
+        browser.choose(page, "module", re.compile("^turquoise"))
         for power, result in results.items():
             browser.slider(page, "power").fill(str(power))
             expect(page.locator(".finding")).to_contain_text(f"At power {power}: {result.finding}")

@@ -20,6 +20,7 @@ TRUTH = nx.DiGraph([("A", "B")])
         {"coupling": "none", "changepoint_prior": 0.07, "series": "concatenate"},
         {"changepoint_prior": 0, "own_lag": True, "regulators": "A, C"},
         {"model": "dbn", "hubs": False},
+        {"changepoints": "4"},
     ],
 )
 def test_the_code_gives_the_result_on_screen(settings):
@@ -54,7 +55,7 @@ def test_clicks_and_searches_choose_the_edge():
     assert "No gene is called nobody" in views["Edge"].pane.object
     explorer.edge_threshold = 0.8
     assert explorer.selection() == ["A", "B"]
-    assert explorer.networks()["Network at the chosen time"]().edges["A", "B"]["sign"] == -1
+    assert explorer.content("Network: Network at the chosen time").edges["A", "B"]["sign"] == -1
 
 
 def test_couplings_are_compared_on_the_whole_grid():

@@ -1,6 +1,5 @@
 """The rewiring models in the dynamic explorer."""
 
-import holoviews as hv
 import pytest
 import xarray as xr
 from playwright.sync_api import expect
@@ -8,6 +7,7 @@ from playwright.sync_api import expect
 import dynnetkit as dnk
 from dynnetkit.core.results import quietly
 from tests import browser
+from tests.explore.test_coexpression import open_every_tab
 
 
 @pytest.mark.parametrize(
@@ -16,13 +16,21 @@ from tests import browser
 def test_every_view_draws_and_the_code_reproduces_the_result(model):
     course = dnk.simulate.rewiring(genes=4, times=8, series=12, epochs=2, lagged=False)[0]
     explorer = dnk.explore.dynamic(course, model=model, other_model="ode", time=6)
-    for view in explorer.views:
-        if isinstance(content := explorer.content(view), hv.core.Dimensioned):
-            hv.render(content)
+    explorer.page()
+    open_every_tab(explorer)
     names = {"dnk": dnk, "course": course}
     with quietly():
         exec(explorer.code(), names)
     xr.testing.assert_identical(names["result"], explorer.result)
+
+
+def test_a_second_model_is_drawn_at_its_own_time_and_known_epochs_are_used():
+    course = dnk.simulate.rewiring(genes=3, times=10, series=4, epochs=2)[0]
+    settings = {"model": "nsdbn", "other_model": "keller", "series": "concatenate"}
+    explorer = dnk.explore.dynamic(course, **settings, changepoints=[15], time=25)
+    assert dnk.parameters(explorer.result)["transitions"] == [15]
+    title = explorer.content("Figure: Second model").opts.get().kwargs["title"]
+    assert "at time 5" in title
 
 
 def test_another_models_controls_do_not_refit_this_one():

@@ -36,9 +36,8 @@ def upload(page, slot, name, text):
 
 def download(page, title, folder):
     page.get_by_role("tab", name="Download").click()
-    page.get_by_role("radio", name=title).check()
     with page.expect_download() as event:
-        page.get_by_role("button", name="Download").click()
+        page.get_by_role("button", name=title).first.click()
     event.value.save_as(file := folder / event.value.suggested_filename)
     return file
 
@@ -129,7 +128,8 @@ def test_gct_cls_chip_and_a_network_give_stitched_subnetworks(page, url, tmp_pat
         browser.wait_for_figure(page, figure)
     assert page.evaluate("window.ran") is None
 
-    graph = dnk.read_network(download(page, "Network: Edited network", tmp_path))
+    page.get_by_role("tab", name="Subnetworks").last.click()
+    graph = dnk.read_network(browser.download(page, "Network: Edited network", "GraphML", tmp_path))
     assert any(f"stitched: {len(graph)} genes" in title for title in titles)
     assert nx.is_connected(graph)
     assert all(network.has_edge(*edge) for edge in graph.edges)

@@ -10,10 +10,12 @@ import xarray as xr
 import dynnetkit as dnk
 from dynnetkit.core.work import check_cancelled
 from dynnetkit.explore._engine.cache import ABSENT, Cache
-from dynnetkit.explore._engine.explorer import Explorer, Tab
+from dynnetkit.explore._engine.explorer import Explorer
 from dynnetkit.explore._engine.frames import Canvas, Renderer
 from dynnetkit.explore._engine.stages import Stage
+from dynnetkit.explore._engine.tabs import Tab
 from dynnetkit.explore._engine.views import TextView
+from dynnetkit.explore._widgets.controls import Menu
 from dynnetkit.explore._widgets.text import markup
 from dynnetkit.plot._style import styled
 
@@ -27,7 +29,7 @@ class Squares(Explorer):
         super().__init__()
         self.computed, self.stuck = [], threading.Event()
         stage = Stage("square", self.square, "number")
-        self.view = TextView("", lambda result: markup("note", f"is {result.y.item()}"), stage)
+        self.view = TextView("", self.describe, stage)
         self.arrange(result=stage, controls=[], header=[], tabs=[Tab("", [[self.view]])])
 
     def square(self, number):
@@ -38,6 +40,11 @@ class Squares(Explorer):
             raise dnk.InputError("<b>negative</b>")
         self.computed.append(number)
         return xr.Dataset({"y": number**2})
+
+    def describe(self, result):
+        if result.y == 49:
+            raise KeyError("a fault in a view")
+        return markup("note", f"is {result.y.item()}")
 
     def ahead(self, settings):
         return [{"number": 4}] if settings["number"] == 3 else []
@@ -75,6 +82,28 @@ def test_an_error_is_shown_as_text_and_no_older_result_is_given():
     assert "&lt;b&gt;negative" in explorer.status.pane.object
     with pytest.raises(dnk.InputError, match="negative"):
         _ = explorer.result
+
+
+def test_a_view_that_fails_is_faded_and_says_so_until_it_works_again():
+    explorer = Squares()
+    explorer.main()
+    explorer.number = 7
+    assert explorer.view.pane.styles["opacity"] != "1"
+    assert "KeyError" in explorer.status.pane.object
+    explorer.number = 0
+    assert explorer.view.pane.styles["opacity"] == "1"
+    assert "error" not in explorer.status.pane.object
+
+
+def test_a_menu_ignores_a_click_on_an_option_that_is_gone():
+    explorer = Squares()
+    menu = Menu(explorer.param["number"])
+    widget = menu.__panel__()[0]
+    assert hasattr(type(widget), "_debounce")  # which controls.prompt sets
+    menu.offer({"two": 2, "three": 3})
+    for label, number in (("three", 3), ("five", 3)):
+        widget._process_events({"value": label})
+        assert explorer.number == number
 
 
 def test_the_cache_drops_the_least_recently_used():

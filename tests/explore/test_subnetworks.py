@@ -4,23 +4,10 @@ import networkx as nx
 import numpy as np
 import pytest
 import xarray as xr
-from playwright.sync_api import expect
 
 import dynnetkit as dnk
 from tests import browser
-
-# Where the first gene of the figure is on the page, and its name.
-FIRST_GENE = """() => {
-    const view = [...Bokeh.index.all_views()].find(view => view.model.type === "Plot")
-    const data = view.model.renderers.find(each => each.glyph.type === "Scatter").data_source.data
-    const box = view.canvas_view.el.getBoundingClientRect(), {x_scale, y_scale} = view.frame
-    return [box.x + x_scale.compute(data.x[0]), box.y + y_scale.compute(data.y[0]), data.Gene[0]]
-}"""
-EDGES_FOLLOW = """() => {
-    const view = [...Bokeh.index.all_views()].find(view => view.model.type === "Plot")
-    const [edges, genes] = view.model.renderers.map(each => each.data_source.data)
-    return edges.x[0] === genes.x[0]
-}"""
+from tests.explore.test_coexpression import open_every_tab
 
 
 @pytest.fixture(scope="module")
@@ -46,13 +33,13 @@ def same_result_from_code(explorer):
 def test_the_code_gives_the_result_and_the_graph_on_screen(explorer, method):
     explorer.param.update(method=method, test="iqr", classes=["type A", "type C"], stitch=True)
     explorer.table.table.selection = [0, 2]
-    names = same_result_from_code(explorer)
+    same_result_from_code(explorer)
     assert explorer.chosen == tuple(explorer.result.subnetwork.values[[0, 2]])
-    assert nx.utils.edges_equal(names["graph"].edges, explorer.graph.edges)
+    stitched = dnk.subnetworks.stitch(explorer.result, explorer.network, explorer.chosen)
+    assert nx.utils.edges_equal(stitched.edges, explorer.graph.edges)
     assert set(explorer.selection()) == set(explorer.graph)
-    for tab in (1, 2):
-        explorer.tab_bar.active = tab
-        assert ("error" in explorer.status.pane.object) == (tab == 2 and method == "greedy")
+    assert explorer.tab_bar.disabled == ([2] if method == "greedy" else [])
+    open_every_tab(explorer)
 
 
 def test_edits_leave_other_genes_in_place_and_can_be_undone(explorer, study):
@@ -71,8 +58,48 @@ def test_edits_leave_other_genes_in_place_and_can_be_undone(explorer, study):
     editor.gene.value = "nothing"
     with pytest.raises(dnk.InputError, match="no gene nothing"):
         editor.add()
+    explorer.min_change = 0
+    editor.undo()
+    assert set(explorer.graph) == set(after) | {gene}
     editor.undo()
     assert nx.utils.graphs_equal(explorer.graph, before)
+
+
+def test_ticks_keep_drags_and_an_opened_file_and_added_genes_stay_with_their_subnetwork(explorer):
+    editor, first = explorer.editor, explorer.graph
+    explorer.table.table.selection = [1]
+    second = explorer.graph
+    explorer.table.table.selection = [0]
+    outside = next(gene for gene in explorer.network if gene not in first and gene not in second)
+    editor.gene.value = outside
+    editor.add()
+    editor.change(moved=[[outside, 0.5, 0.25]])
+    edited = explorer.graph
+    for ticks, has_gene in (([0, 1], True), ([1], False), ([0], True)):
+        explorer.table.table.selection = ticks
+        assert (outside in explorer.graph) == has_gene
+    assert nx.utils.graphs_equal(explorer.graph, edited)
+
+    explorer.open(edited)
+    explorer.table.table.selection = [1]
+    assert set(explorer.graph) == {*edited, *second}
+    editor.undo()
+    assert set(explorer.graph) == set(edited)
+    assert explorer.opened
+
+
+def test_a_time_course_gives_timed_flow_and_a_signalling_pathway():
+    steps = np.arange(5) > np.array([0, 1, 2, 3, 9, 9])[:, None]
+    values = 3 * steps[:, None] + np.random.default_rng(0).normal(8, 0.1, (6, 4, 5))
+    coords = {"gene": list("ABCDEF"), "sample": list("wxyz"), "time": np.arange(5.0)}
+    course, network = xr.DataArray(values, coords), nx.path_graph("ABCDEF")
+    nx.set_edge_attributes(network, 0.9, "weight")
+    explorer = dnk.explore.subnetworks(course, network, sources="A", permutations=0)
+    flow = dnk.subnetworks.to_graph(dnk.subnetworks.timed_flow(course, network))
+    assert flow.edges
+    assert nx.utils.edges_equal(explorer.content("Network: Timed flow").edges, flow.edges)
+    assert ("A", "B") in explorer.content("Network: Signalling pathway").edges
+    assert len(explorer.content("Table: Timed flow edges")) == len(flow.edges)
 
 
 @pytest.mark.parametrize("ending", ["graphml", "xgmml", "sif"])
@@ -133,14 +160,7 @@ def test_two_subnetworks_are_ticked_stitched_edited_and_opened_again(page, tmp_p
         page.locator(".control-stitch input").check()
         browser.wait_for_figure(page, f"2 subnetworks, stitched: {len(stitched)} genes")
 
-        x, y, gene = page.evaluate(FIRST_GENE)
-        page.mouse.move(x, y)
-        page.mouse.down()
-        page.mouse.move(x + 25, y + 15, steps=8)
-        page.mouse.up()
-        page.wait_for_function(EDGES_FOLLOW)
-        page.mouse.click(x + 25, y + 15)
-        expect(page.locator(".control-gene input")).to_have_value(gene)
+        browser.drag_and_click_first_gene(page)
         page.get_by_role("button", name="Remove").click()
         browser.wait_for_figure(page, f"{len(stitched) - 1} genes")
 

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 import dynnetkit as dnk
 from dynnetkit.core.results import quietly
 from tests import browser
+from tests.explore.test_coexpression import open_every_tab
 
 
 @pytest.fixture(scope="module")
@@ -33,10 +34,9 @@ def test_the_views_follow_the_time_the_gene_and_the_arms(study):
     assert explorer.time == 6
     assert course.planted.sel(gene=explorer.selection()).mean() > 0.8
     explorer.param.update(gene="g007", time=1.0)
-    for tab in range(1, len(explorer.tabs)):
-        explorer.tab_bar.active = tab
-        assert "error" not in explorer.status.pane.object
-    assert set(explorer.networks()["Local network"]()) <= {"G007", *network["G007"]}
+    open_every_tab(explorer)
+    assert [explorer.tabs[place].title for place in explorer.tab_bar.disabled] == ["Turnover"]
+    assert set(explorer.content("Network: Local network")) <= {"G007", *network["G007"]}
     explorer.time = 6.0
     assert b"gained" in explorer.download("Network: Differential network", "graphml")
     explorer.param.update(method="iscore", control="case")

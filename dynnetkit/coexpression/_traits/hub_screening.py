@@ -13,7 +13,7 @@ from dynnetkit.coexpression._traits.association import (
 )
 from dynnetkit.coexpression._traits.gene_significance import mean_by_module, values_and_trait
 from dynnetkit.coexpression._wgcna.hubs import connectivity_among, network_options, with_network
-from dynnetkit.coexpression._wgcna.labels import label_variables, members
+from dynnetkit.coexpression._wgcna.labels import label_variables, members, module_label
 from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
 from dynnetkit.coexpression._wgcna.usable_genes import network_values
 from dynnetkit.core.comparison import Names
@@ -33,6 +33,7 @@ def screen_hubs(
     expr: xr.DataArray,
     trait: str,
     *,
+    module: int | str | None = None,
     covariates: Names = None,
     validation: xr.DataArray | None = None,
     top: int = 30,
@@ -54,6 +55,8 @@ def screen_hubs(
         The data in which the modules were found. Other data are refused.
     trait : str
         The name of a sample annotation. For one level of a category, write ``"name=level"``.
+    module : int or str, optional
+        The module whose hubs to pick, by label or colour. By default, the most significant.
     covariates : str or list of str, optional
         Annotations to allow for, such as sex or age, besides the design's subjects and batches.
     validation : xarray.DataArray, optional
@@ -119,13 +122,20 @@ def screen_hubs(
     finding, color, fdr = "There is no module to screen.", None, np.nan
     if groups:
         best = mean_by_module(significance_of(found).values, groups).argmax()
+        if module is not None and module_label(result, module) != result["module"].values[best]:
+            cautions.append(
+                f"In the screening samples, {result['module_color'].values[best]} is the most "
+                "significant module. If you chose another after seeing the validation samples, "
+                "its rate of validation is too high."
+            )
+            best = result.indexes["module"].get_loc(module_label(result, module))
         genes, color = groups[best], result["module_color"].values[best]
         within[genes] = connectivity_among(values[genes], network_options(result))
         passing = genes[testable[genes] & (p_value[genes] < alpha)]
         hubs = passing[np.argsort(-within[passing], kind="stable")[:top]]
         by_p_value = np.argsort(np.where(testable, p_value, np.inf), kind="stable")
         chosen[0, hubs] = chosen[1, by_p_value[: len(hubs)]] = True
-        finding = f"No gene of {color}, the most significant module, has p < {alpha:g} for {name}."
+        finding = f"No gene of {color} has p < {alpha:g} for {name}."
         of_modules = first.of(standard_eigengenes(result)[:, used])["p_value"].values
         if not (fdr := false_discovery_rate(of_modules)[best]) <= FDR:
             cautions.append(

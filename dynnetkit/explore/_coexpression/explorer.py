@@ -1,10 +1,9 @@
 """The co-expression explorer's controls, views and the links between them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import param
 import xarray as xr
@@ -13,19 +12,33 @@ from dynnetkit import plot, simulate
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
 from dynnetkit.coexpression._wgcna.linkage import leaf_order
 from dynnetkit.coexpression._wgcna.options import NETWORKS
-from dynnetkit.core.data import check_expression, find_gene, trait_names
+from dynnetkit.core.data import check_expression, gene_names, trait_names
 from dynnetkit.core.errors import count
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import cautions, parameters
 from dynnetkit.core.stats.correlation import METHODS
-from dynnetkit.explore._coexpression.stages import POWERS, FollowUpStages, ModuleStages, existing
+from dynnetkit.explore._coexpression.stages import (
+    OF_THE_TREE,
+    POWERS,
+    FollowUpStages,
+    ModuleStages,
+    existing,
+)
 from dynnetkit.explore._coexpression.tabs import choose_module_at, find_clicked_gene, follow_up_tabs
 from dynnetkit.explore._engine.cache import Cache
 from dynnetkit.explore._engine.calls import Call, option
-from dynnetkit.explore._engine.explorer import Explorer, Tab
-from dynnetkit.explore._engine.stages import Settings
-from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
+from dynnetkit.explore._engine.explorer import Explorer
+from dynnetkit.explore._engine.stages import Input, Settings
+from dynnetkit.explore._engine.tabs import Tab
+from dynnetkit.explore._engine.views import (
+    FigureView,
+    TableView,
+    TextView,
+    View,
+    main_table,
+    network_of,
+)
 from dynnetkit.explore._enrichment_tab import enrichment_tab
 from dynnetkit.explore._widgets.controls import Menu, control, heading
 from dynnetkit.explore._widgets.text import caption, markup, summary, text_pane
@@ -33,6 +46,7 @@ from dynnetkit.plot._dendrogram import overlap_blocks
 
 # The correlations, and the overlaps of the present power and its two neighbours.
 _MATRICES_KEPT = 4
+_MOST_PROBES = 8
 _option = partial(option, "coexpression.modules")
 
 
@@ -54,7 +68,8 @@ def coexpression(
         Gene sets in which the chosen genes are tested for enrichment.
     **settings
         Starting values of the controls: ``power`` (by default the suggested one), ``network``,
-        ``correlation``, ``deep_split``, ``min_size`` and ``merge_height``.
+        ``correlation``, ``deep_split``, ``min_size``, ``merge_height``, ``tree_cut`` ("dynamic" or
+        "static", at ``cut_height``) and ``module`` (by default the one that tracks a trait best).
 
     Returns
     -------
@@ -76,6 +91,7 @@ class ModuleExplorer(Explorer):
     """See ``coexpression``."""
 
     title = "Co-expression modules"
+    function = "coexpression"
     question = "Which genes work together, and which traits do they follow?"
 
     power = param.Integer(
@@ -84,6 +100,13 @@ class ModuleExplorer(Explorer):
     network = _option("network", "Unsigned also links opposite genes.", objects=list(NETWORKS))
     correlation = _option(
         "correlation", "Spearman and bicor resist outliers.", objects=list(METHODS)
+    )
+    tree_cut = param.Selector(
+        objects={"Dynamic": "dynamic", "Static": "static"},
+        doc="By the branches' shapes, or at one height.",
+    )
+    cut_height = param.Number(
+        0.95, bounds=(0.5, 1), step=0.005, doc="Each branch below it is a module."
     )
     deep_split = _option("deep_split", "Higher values give more, smaller modules.", bounds=(0, 4))
     min_size = _option(
@@ -96,6 +119,7 @@ class ModuleExplorer(Explorer):
     edge_threshold = param.Number(
         0.7, bounds=(0, 1), step=0.01, doc="The share of weak hub edges hidden."
     )
+    hub_genes = param.Integer(24, bounds=(5, 60), doc="How many the hub network shows.")
     gene = param.String(label="Find a gene", doc="An id or symbol; Enter shows its module.")
     trait = param.String(doc="The trait that genes are tested against.")
     threshold = param.Number(
@@ -125,19 +149,27 @@ class ModuleExplorer(Explorer):
             self.power = int(self.value(stages.scan)["suggested_power"])
 
         self._menu = Menu(self.param["module"])
+        # The genes of the module that the user chose. It is found again by them at other settings.
+        self._followed: np.ndarray | None = None
+        self._is_chosen, self._is_following = "module" in settings, False
+        self._located = self.gene if self._is_chosen else ""
+        self.param.watch(self._note_choice, "module")
         self.arrange(
             result=stages.modules,
             controls=[
                 heading("Network"),
                 *(control(self.param[name]) for name in ("power", "network", "correlation")),
                 heading("Modules"),
-                *(control(self.param[name]) for name in ("deep_split", "min_size", "merge_height")),
+                control(self.param["tree_cut"]),
+                self.only_if(lambda: self.tree_cut == "static", control(self.param["cut_height"])),
+                self.only_if(lambda: self.tree_cut == "dynamic", control(self.param["deep_split"])),
+                *(control(self.param[name]) for name in ("min_size", "merge_height")),
                 heading("Look closer"),
                 self._menu,
-                *(control(self.param[name]) for name in ("edge_threshold", "gene")),
+                *(control(self.param[name]) for name in ("gene", "edge_threshold", "hub_genes")),
             ],
             header=[
-                View("Module menu", self._list_modules, stages.modules),
+                View("Module menu", self._list_modules, stages.modules, stages.traits),
                 TextView("Finding", _headline, stages.scan, stages.modules, stages.traits),
                 TextView("Gene", self._locate, stages.modules, "gene", margin=(0, 10)),
             ],
@@ -148,9 +180,10 @@ class ModuleExplorer(Explorer):
                 enrichment_tab(self.study.selection, gene_sets, expr),
                 *follow_up_tabs(self, stages, self.study),
             ],
+            arguments={"expr": expr, "other": other, "gene_sets": gene_sets},
         )
-        self.tab_bar.sx = {"& .MuiTab-root": {"minWidth": 0, "px": 1.4}}  # ten must fit in a row
-        self._located = ""
+        # Ten must fit in a row.
+        self.tab_bar.sx = self.tab_bar.sx | {"& .MuiTab-root": {"minWidth": 0, "px": 1.4}}
 
     @classmethod
     def example(cls) -> dict[str, Any]:
@@ -160,8 +193,17 @@ class ModuleExplorer(Explorer):
     def selection(self) -> list[str]:
         return list(self.value(self.study.selection))
 
-    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
-        return {"Hub network": lambda: self.value(self.analysis.hubs)}
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self._located = str(state.get("settings", {}).get("gene", ""))
+        super().restore(state)
+        if "module" in state.get("settings", {}):
+            self._note_choice()
+
+    def name_parts(self, settings: Settings, value: Callable[[Input], Any]) -> dict[str, str]:
+        result, words = value(self.analysis.modules), {"power": f"power {settings['power']}"}
+        if (label := existing(result, settings["module"])) is not None:  # type: ignore[arg-type]
+            words["module"] = result["module_color"].sel(module=label).item()
+        return words | {"trait": str(settings["trait"])}
 
     def ahead(self, settings: Settings) -> Iterator[Settings]:
         if self.analysis.has_room:
@@ -169,9 +211,21 @@ class ModuleExplorer(Explorer):
         yield from ({"deep_split": split} for split in range(5) if split != self.deep_split)
 
     def calls(self) -> dict[str, Call]:
+        # The dynamic cut has a cut_height too, which the control does not set.
+        settings = self.settings | {"cut_height": None}
+        modules = Call.from_settings("coexpression.modules", {"expr": self.expr}, settings)
+        if self.tree_cut == "dynamic":
+            return {"result": modules}
         return {
-            "result": Call.from_settings("coexpression.modules", {"expr": self.expr}, self.settings)
+            "tree": modules,
+            "cut": Call("coexpression.cut_static", [("tree", None)], {"height": self.cut_height}),
+            "result": Call("coexpression.merge_modules", [("expr", None), ("cut", None)]),
         }
+
+    def code(self) -> str:
+        is_static = self.tree_cut == "static"
+        tree = f"result = result.assign(tree[{OF_THE_TREE}])\n" if is_static else ""
+        return super().code() + tree
 
     def _network_tab(self) -> Tab:
         stages = self.analysis
@@ -187,7 +241,12 @@ class ModuleExplorer(Explorer):
             )
 
         fit = [
-            of_scan("Scale-free fit", plot.scale_free_fit, on_tap=self._tap_power),
+            of_scan(
+                "Scale-free fit",
+                plot.scale_free_fit,
+                on_tap=self._tap_power,
+                also=[main_table("Power scan", stages.scan)],
+            ),
             of_scan("Mean connectivity", plot.mean_connectivity, on_tap=self._tap_power),
             of_scan("Degree distribution", plot.degree_distribution),
         ]
@@ -198,12 +257,16 @@ class ModuleExplorer(Explorer):
             "module",
             on_tap=self._tap_tree,
             share=1.7,
+            also=[main_table("All genes and their modules", stages.modules)],
         )
         hubs = FigureView(
             "Hub network",
-            lambda graph, threshold: plot.hub_network(graph, hide=threshold),
-            stages.hubs,
-            "edge_threshold",
+            partial(plot.hub_network, hide=0),
+            stages.strong_hubs,
+            also=[
+                network_of("Hub network", lambda graph: graph, stages.strong_hubs),
+                network_of("Whole module", stages.whole_module, stages.modules, stages.strong_hubs),
+            ],
         )
         return Tab("Power and modules", [fit, [tree, hubs]])
 
@@ -220,6 +283,7 @@ class ModuleExplorer(Explorer):
                 stages.traits,
                 on_tap=self._tap_traits,
                 share=1.1,
+                also=[main_table("Modules and traits", stages.traits)],
             )
         return Tab("Overlap and traits", [[overlap, traits]])
 
@@ -242,31 +306,50 @@ class ModuleExplorer(Explorer):
         )
         return Tab("Module genes", [[heatmap, table]])
 
-    def _list_modules(self, result: xr.Dataset) -> None:
+    def _note_choice(self, *_: object) -> None:
+        if not self._is_following:
+            result = self.values.known(self.analysis.modules, self.settings)
+            is_known = isinstance(result, xr.Dataset)
+            self._followed = result["label"].values == self.module if is_known else None
+            self._is_chosen = True
+
+    def _list_modules(self, result: xr.Dataset, traits: xr.Dataset | None) -> None:
+        """Offer the modules, and choose the one that has most of the chosen one's genes."""
+        labels, module = result["label"].values, self.module
+        if self._followed is not None:
+            shared = np.bincount(labels[self._followed & (labels > 0)])
+            module = int(shared.argmax()) if len(shared) else module
+        elif not self._is_chosen and traits is not None:
+            module = _named_module(traits) or module
         rows = zip(
             *(result[name].values.tolist() for name in ("module_color", "module_size", "module")),
             strict=True,
         )
+        self._is_following = True
+        self.module = module
         self._menu.offer({f"{color} ({count(size, 'gene')})": label for color, size, label in rows})
+        self._is_following = False
+        if self._followed is None and labels.any():
+            self._followed = labels == self.module
 
     def _locate(self, result: xr.Dataset, query: str) -> str:
-        """Say where the gene is; on a new search, also choose its module."""
+        """Say where each probe of the gene is; on a new search, also choose a module."""
         is_new, self._located = query != self._located, query
-        if not query.strip():
+        if not (wanted := query.strip().lower()):
             return ""
-        if (index := find_gene(result, query)) is None:
+        names = np.strings.lower([result["gene"].values.astype(str), gene_names(result)])
+        probes = [result.isel(gene=row) for row in np.flatnonzero((names == wanted).any(axis=0))]
+        if not probes:
             return markup("caution", f"No gene is called {query}.")
-        gene = result.isel(gene=index)
-        if (label := gene["label"].item()) == 0:
-            reason = gene["dropped"].item()
-            return markup(
-                "note",
-                f"{query} was left out: {reason}." if reason else f"{query} is in no module.",
-            )
-        if is_new:
-            self.module = label
-        kme = gene["kme"].sel(module=label).item()
-        return markup("note", f"{query} is in {gene['color'].item()}, with kME {kme:.2f}.")
+        labels = [label for probe in probes if (label := probe["label"].item())]
+        if is_new and labels and self.module not in labels:
+            self.module = labels[0]
+        if len(probes) == 1:
+            return markup("note", f"{query} {_place_of(probes[0])}.")
+        places = "; ".join(
+            f"{one['gene'].item()} {_place_of(one)}" for one in probes[:_MOST_PROBES]
+        )
+        return markup("note", f"{query} has {len(probes)} probes: {places}.")
 
     def _tap_power(self, x: float, y: float) -> None:
         self.power = int(np.clip(round(x), POWERS[0], POWERS[-1]))
@@ -278,6 +361,21 @@ class ModuleExplorer(Explorer):
 
     def _tap_traits(self, x: float, y: float) -> None:
         choose_module_at(self, self.analysis, -y, x)
+
+
+def _named_module(traits: xr.Dataset) -> int | None:
+    """The module that the finding on traits starts with, if it names one."""
+    colors = traits["module_color"].values.tolist()
+    first = traits.attrs["finding"].split()[0].lower()
+    return traits["module"].values[colors.index(first)].item() if first in colors else None
+
+
+def _place_of(gene: xr.Dataset) -> str:
+    if label := gene["label"].item():
+        kme = gene["kme"].sel(module=label).item()
+        return f"is in {gene['color'].item()}, with kME {kme:.2f}"
+    reason = gene["dropped"].item() if "dropped" in gene else ""
+    return f"was left out: {reason}" if reason else "is in no module"
 
 
 def _headline(scan: xr.Dataset, result: xr.Dataset, traits: xr.Dataset | None) -> str:

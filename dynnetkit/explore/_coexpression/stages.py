@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -34,6 +35,8 @@ from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.plot._dendrogram import HEATMAP_SIDE
 
 POWERS = range(1, 31)
+OF_THE_TREE = ["connectivity", "tree_children", "tree_height", "tree_position"]
+_MOST_EXPORTED = 1000  # genes of a module; a million edges are more than Cytoscape can show
 
 
 class ModuleStages:
@@ -52,18 +55,34 @@ class ModuleStages:
             "network", _network, self.usable, self.correlations, "power", "network"
         )
         cut = self.network, "min_size", "deep_split"
-        self.modules = Stage("modules", _modules, Stage("cut", _cut, *cut), *cut, "merge_height")
+        unmerged = Stage("cut", _cut, *cut)
+        self.dynamic = Stage("dynamic modules", _modules, unmerged, *cut, "merge_height")
+        self.modules = Stage("modules", self._modules, self.dynamic, "tree_cut", "cut_height")
         self.overlap_blocks = Stage("overlap blocks", _overlap_blocks, self.network)
         self.traits = Stage("traits", _traits, self.modules)
-        self.hubs = Stage("hubs", self._hubs, self.modules, "module")
+        self.hubs = Stage("hubs", self._hubs, self.modules, "module", "hub_genes")
+        self.strong_hubs = Stage("strong hubs", _strongest_edges, self.hubs, "edge_threshold")
         self.genes = Stage("genes", self._genes, self.modules, "module")
 
     def _correlations(self, usable: Usable) -> np.ndarray | None:
         return usable.profiles.matrix() if self.has_room else None
 
-    def _hubs(self, result: xr.Dataset, module: int) -> nx.Graph:
+    def _modules(self, dynamic: xr.Dataset, tree_cut: str, height: float) -> xr.Dataset:
+        if tree_cut == "dynamic":
+            return dynamic
+        merged = co.merge_modules(self.expr, co.cut_static(dynamic, height))
+        return merged.assign(dynamic[OF_THE_TREE])
+
+    def _hubs(self, result: xr.Dataset, module: int, top: int) -> nx.Graph:
         label = existing(result, module)
-        return nx.Graph() if label is None else hub_network(result, self.expr, label)
+        return nx.Graph() if label is None else hub_network(result, self.expr, label, top=top)
+
+    def whole_module(self, result: xr.Dataset, hubs: nx.Graph) -> nx.Graph:
+        """All genes of the module, with the edges that are as strong as those between ``hubs``."""
+        if not hubs:
+            return hubs
+        label, weakest = hubs.graph["label"], min(_strengths(hubs), default=1)
+        return hub_network(result, self.expr, label, top=_MOST_EXPORTED, threshold=weakest)
 
     def _genes(self, result: xr.Dataset, module: int) -> pd.DataFrame:
         columns = ["Gene", "Name", "k within", "k total", "kME"]
@@ -98,6 +117,16 @@ def _modules(unmerged: np.ndarray, network: Network, *options: Any) -> xr.Datase
     return find_modules(network, unmerged, ModuleOptions(*options))
 
 
+def _strengths(graph: nx.Graph) -> list[float]:
+    return [abs(r) for *_, r in graph.edges(data="correlation")]
+
+
+def _strongest_edges(hubs: nx.Graph, hidden_share: float) -> nx.Graph:
+    least, graph = np.quantile(_strengths(hubs) or [0], hidden_share), hubs.copy()
+    graph.remove_edges_from((a, b) for a, b, r in hubs.edges(data="correlation") if abs(r) < least)
+    return graph
+
+
 def _overlap_blocks(network: Network) -> np.ndarray:
     return block_means(network.overlap, np.argsort(leaf_positions(network.tree)), HEATMAP_SIDE)
 
@@ -125,7 +154,7 @@ class FollowUpStages:
         trait = Stage("trait", _known_trait, analysis.traits, "trait")
         self.significance = Stage("significance", self._significance, modules, trait)
         self.robustness = Stage("robustness", self._robustness, modules, trait, "module")
-        self.screen = Stage("screen", self._screen, modules, trait)
+        self.screen = Stage("screen", self._screen, modules, trait, "module")
 
         self.hard_scan = Stage("hard scan", self._hard_scan, "network", "correlation")
         self.removal = Stage("removal", self._removal, "threshold", "network", "correlation")
@@ -140,8 +169,9 @@ class FollowUpStages:
         if other is not None:
             preservation = self._on_executor(co.module_preservation, other)
             self.preservation = Stage("preservation", preservation, modules)
-            self.overlap = Stage("module overlap", lambda one: _overlap(one, other), modules)
-            self.consensus = Stage("consensus", lambda r: _consensus(r, self.expr, other), modules)
+            dynamic = analysis.dynamic
+            self.overlap = Stage("module overlap", partial(_overlap, other), modules, dynamic)
+            self.consensus = Stage("consensus", lambda r: _consensus(r, self.expr, other), dynamic)
             self.rewiring = Stage("rewiring", self._rewiring, "power", "network", "correlation")
 
     def _on_executor(
@@ -157,7 +187,7 @@ class FollowUpStages:
             return None
         return co.robustness(result, self.expr, trait, module=label)
 
-    def _screen(self, result: xr.Dataset, trait: str | None) -> xr.Dataset | None:
+    def _screen(self, result: xr.Dataset, trait: str | None, module: int) -> xr.Dataset | None:
         if trait is None:
             return None
         validation = None
@@ -165,7 +195,8 @@ class FollowUpStages:
             with suppress(InputError):  # without the trait there, samples are held out instead
                 one_trait(self.other, trait)
                 validation = self.other
-        return co.screen_hubs(result, self.expr, trait, validation=validation)
+        label = existing(result, module)
+        return co.screen_hubs(result, self.expr, trait, module=label, validation=validation)
 
     def _hard_scan(self, network: str, correlation: str) -> xr.Dataset:
         return co.hard_threshold(self.expr, THRESHOLDS, network=network, correlation=correlation)
@@ -207,10 +238,10 @@ def _gene_map(network: Network) -> xr.Dataset:
     return co.gene_map(xr.DataArray(network.overlap, coords, SQUARE))
 
 
-def _overlap(result: xr.Dataset, other: xr.DataArray) -> xr.Dataset:
+def _overlap(other: xr.DataArray, result: xr.Dataset, dynamic: xr.Dataset) -> xr.Dataset:
     position = partners(result, other)[0]
     shared = other[position[position >= 0]]
-    return co.module_overlap(result, co.modules(shared, **parameters(result)))
+    return co.module_overlap(result, co.modules(shared, **parameters(dynamic)))
 
 
 def _consensus(result: xr.Dataset, expr: xr.DataArray, other: xr.DataArray) -> xr.Dataset:

@@ -13,28 +13,31 @@ from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
 from dynnetkit.core.data import gene_names, trait_names
 from dynnetkit.core.results import parameters, quietly
 from dynnetkit.explore._coexpression.stages import FollowUpStages, ModuleStages, existing
-from dynnetkit.explore._engine.explorer import Explorer, LateTab, Rows, Tab
+from dynnetkit.explore._engine.explorer import Explorer
 from dynnetkit.explore._engine.stages import Stage
-from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
+from dynnetkit.explore._engine.tabs import LateTab, Rows, Tab
+from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View, main_table
 from dynnetkit.explore._widgets.controls import IN_A_TAB, Menu, control
 from dynnetkit.explore._widgets.text import headline, markup, text_pane
 from dynnetkit.plot._coexpression.marks import NO_MODULE, blank, gene_points
 from dynnetkit.plot._style import Figure, styled
 
-_NEEDS_TRAITS = "Give a sample sheet (on the Data page, or as samples=) to bring in traits."
+_NEEDS_TRAITS = "The samples have no traits. Add a sample sheet on the Data page."
 
 
 def follow_up_tabs(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> list[Tab]:
     """These tabs, each built when it is first needed."""
-    builders = {
-        "Significance": _significance,
-        "Screening": _screening,
-        "Topology": _topology,
-        "Stability": _stability,
-        "Compare": _comparison,
-    }
+
+    def tab(title: str, build: Callable[..., Rows], **options: Any) -> Tab:
+        return LateTab(title, partial(build, explorer, stages, study), **options)
+
     return [
-        LateTab(title, partial(build, explorer, stages, study)) for title, build in builders.items()
+        tab("Significance", _significance),
+        tab("Screening", _screening),
+        tab("Topology", _topology),
+        # It repeats the dynamic cut at other powers and on other samples.
+        tab("Stability", _stability, applies=lambda: explorer.tree_cut == "dynamic"),
+        tab("Compare", _comparison),
     ]
 
 
@@ -62,6 +65,7 @@ def _significance(explorer: Explorer, stages: ModuleStages, study: FollowUpStage
             plot.module_significance,
             table,
             on_tap=partial(choose_module_at, explorer, stages),
+            also=[main_table("Module significance", table)],
         ),
         _figure("Significance and connectivity", hub_significance, table, "module"),
         _figure("Eigengene and trait", eigengene, table, modules, "module"),
@@ -139,6 +143,7 @@ def _stability(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) 
         plot.module_stability,
         study.stability,
         on_tap=partial(choose_module_at, explorer, stages),
+        also=[main_table("Stability", study.stability)],
     )
     inputs = study.stability, modules, "module"
     points = FigureView("Gene stability", gene_stability, *inputs)
@@ -156,7 +161,7 @@ def _stability(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) 
 def _comparison(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) -> Rows:
     """The modules in a second data set."""
     if study.other is None:
-        return _hint("Give a second table (on the Data page, or as other=) to compare with.")
+        return _hint("There is no second data set to compare with. Add one on the Data page.")
     kept = study.preservation
     first = [
         FigureView(
@@ -164,13 +169,31 @@ def _comparison(explorer: Explorer, stages: ModuleStages, study: FollowUpStages)
             plot.module_preservation,
             kept,
             on_tap=partial(choose_module_at, explorer, stages),
+            also=[main_table("Zsummary", kept)],
         ),
         FigureView("Median rank", partial(plot.module_preservation, measure="median_rank"), kept),
-        FigureView("Module overlap", plot.module_overlap, study.overlap, share=1.3),
+        FigureView(
+            "Module overlap",
+            plot.module_overlap,
+            study.overlap,
+            share=1.3,
+            also=[main_table("Module overlap", study.overlap)],
+        ),
     ]
     second = [
-        FigureView("Consensus tree", plot.tree, study.consensus, share=1.7),
-        FigureView("Differential connectivity", plot.differential_connectivity, study.rewiring),
+        FigureView(
+            "Consensus tree",
+            plot.tree,
+            study.consensus,
+            share=1.7,
+            also=[main_table("Consensus modules", study.consensus)],
+        ),
+        FigureView(
+            "Differential connectivity",
+            plot.differential_connectivity,
+            study.rewiring,
+            also=[main_table("Differential connectivity", study.rewiring)],
+        ),
     ]
     notes = _findings("Comparison findings", kept, study.consensus)
     return [[notes], first, second]

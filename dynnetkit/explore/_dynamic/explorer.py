@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import panel as pn
 import param
@@ -13,19 +12,21 @@ import xarray as xr
 from dynnetkit import simulate
 from dynnetkit.core.data import check_timecourse, find_gene
 from dynnetkit.dynamic._shared.candidates import Edges
-from dynnetkit.dynamic._shared.edges import edge_table, to_graph
+from dynnetkit.dynamic._shared.edges import edge_table
 from dynnetkit.dynamic._shared.transitions import transitions_of
 from dynnetkit.explore._dynamic import tabs
-from dynnetkit.explore._dynamic.models import MODELS, PRIORS, ModelSettings, model_call
+from dynnetkit.explore._dynamic.models import MODELS, PRIORS, STATIONARY, ModelSettings, model_call
 from dynnetkit.explore._dynamic.stages import DynamicStages
 from dynnetkit.explore._engine.cache import Cache
 from dynnetkit.explore._engine.calls import Call
-from dynnetkit.explore._engine.explorer import Explorer, LateTab
-from dynnetkit.explore._engine.stages import Settings
+from dynnetkit.explore._engine.explorer import Explorer
+from dynnetkit.explore._engine.stages import Input, Settings
+from dynnetkit.explore._engine.tabs import LateTab
 from dynnetkit.explore._engine.views import TextView, View
 from dynnetkit.explore._widgets.controls import Player, control, heading
 from dynnetkit.explore._widgets.text import caption, headline, markup
 
+_UNUSED_IF_KNOWN = ("changepoint_prior", "min_segment", "epochs", "epoch_penalty")
 _PROMINENT = 2  # how many of a model's controls come before the others
 
 
@@ -40,8 +41,8 @@ def dynamic(course: xr.DataArray, truth: Edges | None = None, **settings: Any) -
         A known network, which adds ROC curves.
     **settings
         Starting values of the controls: ``model`` ("nhdbn", "dbn" and so on), its options such as
-        ``changepoint_prior``, ``coupling``, ``series`` and ``regulators``, and ``edge_threshold``,
-        ``time``, ``regulator`` and ``target``.
+        ``changepoint_prior``, ``coupling``, ``series``, ``changepoints`` and ``regulators``, and
+        ``edge_threshold``, ``time``, ``regulator`` and ``target``.
 
     Returns
     -------
@@ -63,6 +64,7 @@ class DynamicExplorer(Explorer, ModelSettings):
     """See ``dynamic``."""
 
     title = "Dynamic networks"
+    function = "dynamic"
     question = "Which genes drive which, and when does that change?"
 
     time = param.Number(0.0, doc="The moment at which the network is drawn.")
@@ -80,8 +82,9 @@ class DynamicExplorer(Explorer, ModelSettings):
         **settings: Any,
     ) -> None:
         self.course = course = check_timecourse(course)
-        if not isinstance(listed := settings.get("regulators", ""), str):
-            settings["regulators"] = ", ".join(map(str, [] if listed is None else listed))
+        for name in ("regulators", "changepoints"):
+            if not isinstance(listed := settings.get(name, ""), str):
+                settings[name] = ", ".join(map(str, [] if listed is None else listed))
         super().__init__(caption(course), cache, **settings)
         self.analysis = stages = DynamicStages(course, truth, self.values, lambda: self.executor)
 
@@ -94,7 +97,7 @@ class DynamicExplorer(Explorer, ModelSettings):
         self._controls = {"changepoint_prior": self._priors.__panel__()}
         self._first, self._rest = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
         self._show_options()
-        self.param.watch(self._show_options, "model")
+        self.param.watch(self._show_options, ["model", "changepoints"])
         self.arrange(
             result=stages.result,
             controls=[
@@ -102,7 +105,9 @@ class DynamicExplorer(Explorer, ModelSettings):
                 control(self.param["model"]),
                 self._first,
                 heading("Look closer"),
-                self._clock,
+                self.only_if(
+                    lambda: not {self.model, self.other_model} <= {*STATIONARY}, self._clock
+                ),
                 *(control(self.param[name]) for name in ("edge_threshold", "regulator", "target")),
                 self._rest,
             ],
@@ -114,11 +119,17 @@ class DynamicExplorer(Explorer, ModelSettings):
             tabs=[
                 tabs.network_tab(self, stages, self.times),
                 tabs.edges_tab(self, stages),
-                LateTab("Gained and lost", partial(tabs.changes, self, stages, self.times)),
+                LateTab(
+                    "Gained and lost",
+                    partial(tabs.changes, self, stages, self.times),
+                    applies=lambda: self.model not in ("nhdbn", *STATIONARY),
+                    is_slow=False,
+                ),
                 LateTab("Two models", partial(tabs.two_models, self, stages, self.times)),
-                *(tabs.truth_tabs(stages) if truth is not None else ()),
-                tabs.convergence_tab(stages),
+                *(tabs.truth_tabs(self, stages) if truth is not None else ()),
+                tabs.convergence_tab(self, stages),
             ],
+            arguments={"course": course, "truth": truth},
         )
 
     @classmethod
@@ -131,19 +142,14 @@ class DynamicExplorer(Explorer, ModelSettings):
         table = edge_table(self.value(self.analysis.result), threshold=self.edge_threshold)
         return list(dict.fromkeys(table[["regulator", "target"]].to_numpy().ravel().tolist()))
 
-    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
-        def graph(time: float | None) -> nx.Graph:
-            result = self.value(self.analysis.result)
-            return to_graph(result, threshold=self.edge_threshold, time=time)
-
-        return {
-            "Network at the chosen time": lambda: graph(self.time),
-            "Network overall": lambda: graph(None),
-        }
+    def name_parts(self, settings: Settings, value: Callable[[Input], Any]) -> dict[str, str]:
+        words = {name: str(settings[name]) for name in ("model", "other_model")}
+        is_timed = settings["model"] not in STATIONARY
+        return words | ({"time": f"time {settings['time']:g}"} if is_timed else {})
 
     def ahead(self, settings: Settings) -> Iterator[Settings]:
         """The other priors of the grid, nearest first."""
-        if self.model == "nhdbn":
+        if self.model == "nhdbn" and not self.changepoints:
             here = np.searchsorted(PRIORS, self.changepoint_prior)
             nearest = sorted(PRIORS, key=lambda prior: abs(PRIORS.index(prior) - here))
             yield from ({"changepoint_prior": p} for p in nearest if p != self.changepoint_prior)
@@ -174,7 +180,8 @@ class DynamicExplorer(Explorer, ModelSettings):
             self._priors.offer({f"{prior:.10g}": prior for prior in priors})
 
     def _show_options(self, *_: object) -> None:
-        names = MODELS[self.model].controls
+        unused = _UNUSED_IF_KNOWN if self.changepoints.strip() else ()
+        names = [name for name in MODELS[self.model].controls if name not in unused]
         self._controls |= {n: control(self.param[n]) for n in names if n not in self._controls}
         panes = [self._controls[name] for name in names]
         self._first.objects, rest = panes[:_PROMINENT], panes[_PROMINENT:]

@@ -17,7 +17,7 @@ from dynnetkit.explore._engine.stages import Settings
 
 PRIORS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4)
 # A slider cannot show None, so 0 stands for it.
-_AUTOMATIC = ("sparsity", "fusion", "bandwidth", "sharing", "penalty")
+_AUTOMATIC = ("sparsity", "fusion", "bandwidth", "sharing", "penalty", "epochs")
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,47 @@ def model_call(name: str, course: xr.DataArray, settings: Settings) -> Call:
     if "regulators" in options:
         names = [gene.strip() for gene in options["regulators"].split(",")]
         options["regulators"] = list(filter(None, names)) or None
+    if "changepoints" in options:
+        known = _times(options.pop("changepoints"))
+        options["transitions" if name == "nsdbn" else "changepoints"] = known
+        options |= {"epochs": 0} if known and "epochs" in options else {}
     options |= {key: None for key in _AUTOMATIC if options.get(key) == 0}
     return Call(f"dynamic.{name}", [("course", course)], options)
+
+
+def _times(text: str) -> list[float] | str | None:
+    """Numbers with commas; anything else is a name, such as "series" or "stage"."""
+    try:
+        return [float(part) for part in text.replace(",", " ").split()] or None
+    except ValueError:
+        return text.strip()
 
 
 MODELS = {
     "nhdbn": Model(
         "Changing strengths (nhdbn)",
-        ("changepoint_prior", "coupling", "series", "own_lag", "min_segment", "regulators"),
+        (
+            "changepoint_prior",
+            "coupling",
+            "series",
+            "own_lag",
+            "min_segment",
+            "changepoints",
+            "regulators",
+        ),
     ),
     "dbn": Model("Stationary (dbn)", ("nonlinear", "stimuli", "hubs", "regulators")),
-    "nsdbn": Model("Epochs (nsdbn)", ("epoch_penalty", "change_penalty", "series", "regulators")),
+    "nsdbn": Model(
+        "Epochs (nsdbn)",
+        ("epoch_penalty", "change_penalty", "series", "epochs", "changepoints", "regulators"),
+    ),
     "tesla": Model("Jumps (tesla)", ("sparsity", "fusion")),
     "keller": Model("Drift (keller)", ("sparsity", "bandwidth")),
     "multitask": Model("Contexts (multitask)", ("sparsity", "sharing")),
     "autoregression": Model("Autoregression", ("penalty", "lags", "regulators")),
     "ode": Model("Differential equations (ode)", ("penalty", "regulators")),
 }
+STATIONARY = ("dbn", "autoregression", "ode")
 CONTROLS = tuple(dict.fromkeys(name for model in MODELS.values() for name in model.controls))
 
 
@@ -78,6 +102,10 @@ class ModelSettings(param.Parameterized):
     )
     change_penalty = _option(
         "nsdbn", "change_penalty", "Higher expects fewer changes at once.", bounds=(0, 10), step=0.5
+    )
+    epochs = param.Integer(0, bounds=(0, 10), label="Known epochs", doc="0 infers their number.")
+    changepoints = param.String(
+        label="Known changepoints", doc="Times, with commas; empty infers them."
     )
     sparsity = _option(
         "tesla", "sparsity", "Fewer edges; 0 is automatic.", bounds=(0, 1), step=0.01

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -10,20 +11,26 @@ import xarray as xr
 from dynnetkit import plot
 from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import InputError
-from dynnetkit.core.results import cautions
+from dynnetkit.core.results import cautions, parameters
 from dynnetkit.dynamic import edge_changes
-from dynnetkit.dynamic._shared.edges import arrow, choose_edge, edge_table, genes_of
+from dynnetkit.dynamic._shared.edges import arrow, choose_edge, edge_table, genes_of, to_graph
+from dynnetkit.dynamic._shared.transitions import transitions_of
 from dynnetkit.explore._dynamic.stages import DynamicStages
-from dynnetkit.explore._engine.explorer import Explorer, Rows, Tab
-from dynnetkit.explore._engine.views import FigureView, TableView, TextView, in_words
+from dynnetkit.explore._engine.explorer import Explorer
+from dynnetkit.explore._engine.tabs import Rows, Tab
+from dynnetkit.explore._engine.views import (
+    FigureView,
+    TableView,
+    TextView,
+    in_words,
+    main_table,
+    network_of,
+)
 from dynnetkit.explore._widgets.controls import IN_A_TAB, control
-from dynnetkit.explore._widgets.text import markup, summary
+from dynnetkit.explore._widgets.text import summary
 from dynnetkit.plot._dynamic.changepoints import lanes
 from dynnetkit.plot._layout import Layout, node_at
 from dynnetkit.plot._style import Figure
-
-_MOST_ROWS = 5000
-_FIXED_EDGES = "This model keeps its edges throughout. Choose Epochs, Jumps, Drift or Contexts."
 
 
 def nearest(times: list[float], time: float) -> float:
@@ -67,6 +74,12 @@ def network_tab(explorer: Explorer, stages: DynamicStages, times: list[float]) -
         ),
         *(stages.result, stages.places, "time", "edge_threshold"),
         on_tap=tap_gene,
+        also=[
+            network_of(
+                "Network at the chosen time", _graph, stages.result, "edge_threshold", "time"
+            ),
+            network_of("Network overall", _graph, stages.result, "edge_threshold"),
+        ],
         sweep={"time": times},
     )
     heatmap = FigureView(
@@ -74,6 +87,7 @@ def network_tab(explorer: Explorer, stages: DynamicStages, times: list[float]) -
         lambda result, scores: plot.edge_heatmap(result, scores=scores),
         *(stages.result, stages.scores),
         on_tap=tap_cell,
+        also=[main_table("All edge scores", stages.result)],
     )
     traces = FigureView(
         "Changepoints",
@@ -109,7 +123,7 @@ def edges_tab(explorer: Explorer, stages: DynamicStages) -> Tab:
     return Tab("Edges", [[table]])
 
 
-def truth_tabs(stages: DynamicStages) -> list[Tab]:
+def truth_tabs(explorer: Explorer, stages: DynamicStages) -> list[Tab]:
     """Scores against the known network. Those for all priors take long, so they stand apart."""
     curves = [
         FigureView("ROC curve", plot.roc_curve, stages.scores),
@@ -119,10 +133,13 @@ def truth_tabs(stages: DynamicStages) -> list[Tab]:
         FigureView(f"{title} against prior", partial(plot.area_by_prior, area=area), stages.areas)
         for title, area in (("AUROC", "auroc"), ("Average precision", "average_precision"))
     ]
-    return [Tab("Known network", [curves]), Tab("Compare couplings", [areas])]
+    return [
+        Tab("Known network", [curves]),
+        Tab("Compare couplings", [areas], applies=lambda: explorer.model == "nhdbn", is_slow=True),
+    ]
 
 
-def convergence_tab(stages: DynamicStages) -> Tab:
+def convergence_tab(explorer: Explorer, stages: DynamicStages) -> Tab:
     """The chains of the chosen target, and how well those of all targets agree."""
     result = stages.result
     traces = FigureView(
@@ -130,11 +147,16 @@ def convergence_tab(stages: DynamicStages) -> Tab:
         lambda result, target: plot.chain_traces(result, target=known_ends(result, "", target)[1]),
         *(result, "target"),
     )
-    return Tab("Convergence", [[traces, FigureView("Agreement", plot.chain_agreement, result)]])
+    agreement = FigureView("Agreement", plot.chain_agreement, result)
+    return Tab("Convergence", [[traces, agreement]], applies=lambda: explorer.has("trace"))
+
+
+def _graph(result: xr.Dataset, threshold: float, time: float | None = None) -> nx.Graph:
+    return to_graph(result, threshold=threshold, time=time)
 
 
 def _edges(result: xr.Dataset, threshold: float, time: float) -> pd.DataFrame:
-    table: Any = edge_table(result, threshold=threshold, time=time).head(_MOST_ROWS)
+    table: Any = edge_table(result, threshold=threshold, time=time)
     if "symbol" in result.coords:
         names = pd.Series(gene_names(genes_of(result)), result["target"].values)
         table = table.assign(
@@ -146,11 +168,6 @@ def _edges(result: xr.Dataset, threshold: float, time: float) -> pd.DataFrame:
 def changes(explorer: Explorer, stages: DynamicStages, times: list[float]) -> Rows:
     """What was gained and lost between the first time and the chosen one."""
     now = ("time", "edge_threshold")
-    hint = TextView(
-        "Rewiring hint",
-        lambda result: "" if "edge_score_at" in result else markup("caution", _FIXED_EDGES),
-        stages.result,
-    )
     network = FigureView(
         "Gained and lost",
         lambda result, places, time, threshold: plot.gained_and_lost(
@@ -166,8 +183,12 @@ def changes(explorer: Explorer, stages: DynamicStages, times: list[float]) -> Ro
         on_tap=lambda x, _: explorer.param.update(time=nearest(times, x)),
     )
     table = TableView("Changed edges", _changed, stages.result, *now, page_size=4)
-    table.pane.height = 225  # kept free from the start, or the figures would take the room
-    return [[hint], [network, turnover], [table]]
+    table.pane.height = 250  # kept free from the start, or the figures would take the room
+    epochs = FigureView("Number of epochs", plot.epoch_posterior, stages.result, share=0.5)
+    return [
+        [network, turnover, explorer.only_if(lambda: explorer.model == "nsdbn", epochs)],
+        [table],
+    ]
 
 
 def two_models(explorer: Explorer, stages: DynamicStages, times: list[float]) -> Rows:
@@ -175,16 +196,30 @@ def two_models(explorer: Explorer, stages: DynamicStages, times: list[float]) ->
     menu = control(explorer.param["other_model"])
     menu.param.update(**IN_A_TAB)
     finding = TextView("Second finding", _finding, stages.other, margin=(8, 10, 0, 10))
-    figures = [
-        FigureView(
-            title,
-            _network,
-            *(stage, stages.places, "time", "edge_threshold"),
-            sweep={"time": times},
-        )
-        for title, stage in (("First model", stages.result), ("Second model", stages.other))
-    ]
+
+    def figure(title: str, stage: Any) -> FigureView:
+        def draw(result: xr.Dataset, places: Layout, threshold: float, *now: Any) -> Figure:
+            return _network(result, places, _own_time(stages.course, result, *now), threshold)
+
+        def graph(result: xr.Dataset, threshold: float, *now: Any) -> nx.Graph:
+            return _graph(result, threshold, _own_time(stages.course, result, *now))
+
+        now = "edge_threshold", stages.result, "time"
+        also = [network_of(title, graph, stage, *now)]
+        return FigureView(title, draw, stage, stages.places, *now, sweep={"time": times}, also=also)
+
+    figures = [figure("First model", stages.result), figure("Second model", stages.other)]
     return [[menu, finding], figures]
+
+
+def _own_time(course: xr.DataArray, result: xr.Dataset, first: xr.Dataset, time: float) -> float:
+    """The slider's ``time``, which is on the clock of ``first``, on that of ``result``."""
+    if "time" not in result.dims:
+        return time
+    if parameters(first).get("series") == "concatenate" != parameters(result).get("series"):
+        offsets = transitions_of(course, series="concatenate").offset
+        time -= offsets[offsets + course["time"].values[0] <= time].max(initial=0)
+    return nearest(result["time"].values.tolist(), time)
 
 
 def _span(result: xr.Dataset, time: float) -> tuple[float, float]:

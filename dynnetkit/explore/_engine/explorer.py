@@ -4,48 +4,27 @@ import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
-import networkx as nx
 import panel as pn
 import panel_material_ui as pmui
 import xarray as xr
 
-import dynnetkit as dnk
-from dynnetkit.core.errors import InputError, check_choice
-from dynnetkit.explore._engine.cache import ABSENT, Cache
+from dynnetkit.core.errors import InputError
+from dynnetkit.explore._engine.background import run_aside
+from dynnetkit.explore._engine.cache import Cache
 from dynnetkit.explore._engine.calls import Call
-from dynnetkit.explore._engine.downloads import Downloads, Offer
+from dynnetkit.explore._engine.downloads import Downloads
+from dynnetkit.explore._engine.files import Files
 from dynnetkit.explore._engine.scheduler import Scheduler, Status
-from dynnetkit.explore._engine.stages import Failure, Input, Settings, Stage, Values
-from dynnetkit.explore._engine.views import FigureView, TableView, View
+from dynnetkit.explore._engine.stages import Failure, Input, Settings, Stage, Values, attempt
+from dynnetkit.explore._engine.tabs import Tab
+from dynnetkit.explore._engine.views import View
+from dynnetkit.explore._widgets.browser import EchoFilter, FileSaver
 from dynnetkit.explore._widgets.controls import THEME
-from dynnetkit.explore._widgets.page import beside, page
-from dynnetkit.plot._style import Figure, holoviews_turn
+from dynnetkit.explore._widgets.page import NOTEBOOK_SIDEBAR_WIDTH, beside, page
 
-Rows = Sequence[Sequence[Any]]
-
-
-@dataclass
-class Tab:
-    """Rows of views and of plain Panel objects. Its stages run only once it is opened."""
-
-    title: str
-    rows: Sequence[Sequence[Any]]
-
-    @property
-    def views(self) -> list[View]:
-        return [item for row in self.rows for item in row if isinstance(item, View)]
-
-    def layout(self) -> pn.Column:
-        rows = [pn.Row(*row, sizing_mode="stretch_width") for row in self.rows]
-        for row in rows:
-            if any(item.sizing_mode == "stretch_both" for item in row):
-                row.sizing_mode = "stretch_both"
-        return pn.Column(*rows, sizing_mode="stretch_both")
+_HIDE_DISABLED_TABS = {"& .MuiTab-root.Mui-disabled": {"display": "none"}}
 
 
 class Explorer(pn.viewable.Viewer):
@@ -56,6 +35,7 @@ class Explorer(pn.viewable.Viewer):
 
     title: ClassVar[str]
     question: ClassVar[str]  # what a biologist would ask of it
+    function: ClassVar[str]  # its name in dnk.explore
     executor: Executor | None = None  # where stages send independent blocks; threads by default
     data_code = "# Define the data here, under the names that the explorer's arguments have.\n"
 
@@ -68,27 +48,58 @@ class Explorer(pn.viewable.Viewer):
             raise InputError(str(error)) from error
         self.source = source
         self.values = Values(cache or Cache())
+        self._conditions: list[tuple[Any, Callable[[], bool]]] = []
+        self._variables: set[Hashable] | None = None
 
     def arrange(
-        self, *, result: Stage, controls: Sequence[Any], header: Sequence[View], tabs: Sequence[Tab]
+        self,
+        *,
+        result: Stage,
+        controls: Sequence[Any],
+        header: Sequence[View],
+        tabs: Sequence[Tab],
+        arguments: Mapping[str, Any] | None = None,
     ) -> None:
-        """Lay out ``controls`` on the left, and the ``header`` views over the ``tabs``."""
-        self.result_stage, self.controls, self.header = result, controls, header
-        cache = self.values.cache
-        downloads = Downloads(result, lambda: self.settings, self.script, self.offers, cache)
+        """Lay out ``controls`` on the left, and the ``header`` views over the ``tabs``.
+
+        ``arguments`` are the data that ``dnk.explore.<function>`` was given, by name. With them,
+        the downloaded Python also makes the tables and networks.
+        """
+        self.result_stage, self.controls = result, controls
+        self.header = [View("Variables", self._note_variables, result), *header]
+        self.arguments = {name: one for name, one in (arguments or {}).items() if one is not None}
+        downloads = Downloads(self.script, result, *self.settings)
         self.tabs = tabs = [*tabs, Tab("Download", [[downloads]])]
-        self.status = Status(self.source)
+        tabs[0].was_opened = True
+        self.status, self._saver = Status(self.source), FileSaver(margin=0)
         self.tab_bar = pmui.Tabs(
             *((tab.title, tab.layout()) for tab in tabs),
             dynamic=True,
             theme_config=THEME,
+            sx=_HIDE_DISABLED_TABS,
             sizing_mode="stretch_both",
         )
         self._scheduler = Scheduler(
             self.values, self.status, lambda: self.settings, self._open_views, self.ahead
         )
+        self._hide_what_does_not_apply()
+        self.param.watch(self._hide_what_does_not_apply, list(self.settings))
         self.param.watch(self._scheduler.changed, list(self.settings))
         self.tab_bar.param.watch(self._switched, "active")
+
+    def only_if(self, applies: Callable[[], bool], part: Any) -> Any:
+        """A control or view that is hidden, and not computed, unless ``applies()``."""
+        pane = pn.panel(part.__panel__() if isinstance(part, View) else part)
+        pane.visible = applies()
+        self._conditions.append((pane, applies))
+        if isinstance(part, View):
+            part.applies = applies
+            return part
+        return pane
+
+    def has(self, variable: str) -> bool:
+        """Whether the result on screen has this variable; true while there is none on screen."""
+        return self._variables is None or variable in self._variables
 
     @classmethod
     def example(cls) -> dict[str, Any]:
@@ -99,8 +110,8 @@ class Explorer(pn.viewable.Viewer):
         """The ids of the genes now chosen: a module, a biomarker or a subnetwork."""
         raise NotImplementedError
 
-    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
-        """The networks to offer for download, by title, for the present settings."""
+    def name_parts(self, settings: Settings, value: Callable[[Input], Any]) -> dict[str, str]:
+        """By setting, a word for the names of the files that depend on it, such as a module's."""
         return {}
 
     def ahead(self, settings: Settings) -> Iterable[Settings]:
@@ -124,8 +135,9 @@ class Explorer(pn.viewable.Viewer):
             with suppress(ValueError, TypeError):
                 if name in saved and self.fits(name, value := _hashable(saved[name])):
                     setattr(self, name, value)
-        if state.get("tab") in (titles := [tab.title for tab in self.tabs]):
-            self.tab_bar.active = titles.index(state["tab"])
+        for place, tab in enumerate(self.tabs):
+            if tab.title == state.get("tab") and tab.applies():
+                self.tab_bar.active = place
 
     def on_state_change(self, callback: Callable[[], object]) -> None:
         """Call ``callback()`` whenever ``state()`` has changed, as at each step of a drag."""
@@ -141,43 +153,12 @@ class Explorer(pn.viewable.Viewer):
         return "".join(call.code(name) for name, call in self.calls().items())
 
     def script(self) -> str:
-        """``code`` as a whole script."""
-        return f"import dynnetkit as dnk\n\n{self.data_code}\n{self.code()}"
+        """A whole script that makes the result, and the tables and networks as on screen."""
+        return Files(self).script()
 
     def download(self, title: str, ending: str) -> bytes:
-        """A file of the Download tab, such as ``download("Figure: Gene tree", "svg")``."""
-        check_choice("title", title, listed := self.offers())
-        return listed[title].file(ending)[1]
-
-    def offers(self) -> dict[str, Offer]:
-        """The report, the result, the Python, and each figure, table and network, by title."""
-
-        def result(path: Path) -> None:
-            (dnk.save if path.suffix == ".nc" else dnk.export.table)(self.result, path)
-
-        def figure(view: View, path: Path) -> None:
-            dnk.export.figure(self._figure(view), path)
-
-        def table(view: View, path: Path) -> None:
-            dnk.export.table(self.content(view), path)
-
-        def network(title: str, path: Path) -> None:
-            dnk.write_network(self.networks()[title](), path)
-
-        listed = [
-            Offer("Report", ["html"], self._report),
-            Offer("Result", ["nc", "xlsx"], result),
-            Offer("Python", ["py"], lambda path: path.write_text(self.script(), "utf-8")),
-        ]
-        for kind, name, formats, write in (
-            (FigureView, "Figure", ["svg", "pdf", "png"], figure),
-            (TableView, "Table", ["csv", "xlsx"], table),
-        ):
-            views = [view for view in self.views if isinstance(view, kind)]
-            listed += [Offer(f"{name}: {v.title}", formats, partial(write, v)) for v in views]
-        formats = ["graphml", "sif", "xgmml", "cyjs"]
-        listed += [Offer(f"Network: {t}", formats, partial(network, t)) for t in self.networks()]
-        return {offer.title: offer for offer in listed}
+        """A file, such as ``download("Figure: Gene tree", "svg")`` or ``("Everything", "zip")``."""
+        return Files(self).file(title, ending)[1]
 
     @property
     def settings(self) -> dict[str, Hashable]:
@@ -201,9 +182,9 @@ class Explorer(pn.viewable.Viewer):
             raise InputError(value.message)
         return value
 
-    def content(self, view: View) -> Any:
-        """A view's figure, table or text for the present settings, whether it is open or not."""
-        return view.make(*map(self.value, view.inputs))
+    def content(self, title: str) -> Any:
+        """A figure, table or network as on screen, such as ``content("Table: Module genes")``."""
+        return Files(self).content(title)
 
     def compute(self) -> None:
         """Compute all that the open tab needs, on this thread, and show nothing."""
@@ -217,7 +198,7 @@ class Explorer(pn.viewable.Viewer):
         """All but the controls. From now on the views follow the settings."""
         self._scheduler.start()
         top = [view.pane for view in self.header if view.pane is not None]
-        return pn.Column(*top, self.status, self.tab_bar, sizing_mode="stretch_both")
+        return pn.Column(*top, self.status, self.tab_bar, self._saver, sizing_mode="stretch_both")
 
     def close(self) -> None:
         """Stop computing, and free the memory that is not in the cache."""
@@ -226,61 +207,52 @@ class Explorer(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Row:
         self.compute()  # so that a saved notebook holds the figures
-        return beside(self.controls, self.main(), sizing_mode="stretch_width", height=720)
+        controls = [*self.controls, EchoFilter(margin=0)]
+        return beside(
+            controls, self.main(), NOTEBOOK_SIDEBAR_WIDTH, sizing_mode="stretch_width", height=720
+        )
 
-    def _figure(self, view: View) -> Figure:
-        inputs = [self.value(item) for item in view.inputs]  # may be slow, so before the lock
-        with holoviews_turn:
-            return view.make(*inputs)
+    def _send_file(self, title: str, ending: str) -> None:
+        """Make a file aside, for the settings at this click, and hand it to the browser."""
 
-    def _report(self, path: Path) -> None:
-        """With the first tab's figures, and those of the others that take no further work."""
-        results = [self.result]
-        for view in (*self.header, *self.tabs[0].views):
-            for item in view.inputs:
-                self.values.compute(item, self.settings)
-        figures = {}
-        for view in self.views:
-            inputs = [self.values.known(item, self.settings) for item in view.inputs]
-            if any(value is ABSENT or isinstance(value, Failure) for value in inputs):
-                continue
-            if isinstance(view, FigureView):
-                figures[view.title] = self._figure(view)
-            results += [
-                one for one in inputs if isinstance(one, xr.Dataset) and "finding" in one.attrs
-            ]
-        distinct = {(each.attrs["method"], each.attrs["finding"]): each for each in results}
-        dnk.report(distinct.values(), path, title=self.title, figures=figures, code=self.script())
+        def deliver(file: tuple[str, bytes] | Failure) -> None:
+            if isinstance(file, Failure):
+                self._saver.refuse(file.message)
+            else:
+                self._saver.save(*file)
+
+        files = Files(self)
+        attempt(lambda: files.code)
+        self._saver.announce()
+        run_aside(lambda: files.file(title, ending), deliver, self.values.cache)
+
+    def _note_variables(self, result: xr.Dataset) -> None:
+        if (variables := set(result.variables)) != self._variables:
+            self._variables = variables
+            self._hide_what_does_not_apply()
+
+    def _hide_what_does_not_apply(self, *_: object) -> None:
+        for pane, applies in self._conditions:
+            pane.visible = applies()
+        hidden = [place for place, tab in enumerate(self.tabs) if not tab.applies()]
+        if self.tab_bar.active in hidden:
+            self.tab_bar.active = 0
+        self.tab_bar.disabled = hidden
 
     def _switched(self, event: Any) -> None:
-        for view in self.tabs[event.old].views:
-            view.leave()
+        self.tabs[event.new].was_opened = True
+        self.tabs[event.old].leave()
         self._scheduler.changed()
 
     def _open_views(self) -> list[View]:
         """The open tab's views come first: they include the ones that need least."""
-        return [*self.tabs[self.tab_bar.active].views, *self.header]
+        views = [*self.tabs[self.tab_bar.active].views, *self.header]
+        for view in views:
+            view.on_download = self._send_file
+        return views
 
 
 def _hashable(value: Any) -> Hashable:
     """``value`` with tuples for lists, or a ``TypeError``."""
     hash(value := tuple(map(_hashable, value)) if isinstance(value, list) else value)
     return value
-
-
-class LateTab(Tab):
-    """``build()`` gives the rows."""
-
-    def __init__(self, title: str, build: Callable[[], Rows]) -> None:
-        super().__init__(title, [])
-        self._build, self._column = build, pn.Column(sizing_mode="stretch_both")
-
-    @property
-    def views(self) -> list[View]:
-        if not self.rows:
-            self.rows = self._build()
-            self._column.objects = super().layout().objects
-        return super().views
-
-    def layout(self) -> pn.Column:
-        return self._column

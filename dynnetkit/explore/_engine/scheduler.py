@@ -1,7 +1,8 @@
 """Keep an explorer's open views current: what to draw now, and what to compute next."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import partial, wraps
 from operator import itemgetter
 from typing import Any
 
@@ -16,7 +17,15 @@ from dynnetkit.explore._engine.background import (
     when_idle,
 )
 from dynnetkit.explore._engine.cache import ABSENT
-from dynnetkit.explore._engine.stages import Failure, Input, Settings, Values, failure_in, keys_of
+from dynnetkit.explore._engine.stages import (
+    Failure,
+    Input,
+    Settings,
+    Values,
+    attempt,
+    failure_in,
+    keys_of,
+)
 from dynnetkit.explore._engine.views import FigureView, View
 from dynnetkit.explore._widgets.text import markup, text_pane
 
@@ -50,6 +59,17 @@ class Status:
         return self.pane
 
 
+def _in_turn(method: Callable[..., None]) -> Callable[..., None]:
+    """JupyterLab runs cells on one thread and widgets' callbacks on another."""
+
+    @wraps(method)
+    def locked(scheduler: "Scheduler", *arguments: object) -> None:
+        with scheduler.turn:
+            method(scheduler, *arguments)
+
+    return locked
+
+
 class Scheduler:
     """Runs one job at a time. The newest settings win, and idle time goes to likely next ones.
 
@@ -70,11 +90,12 @@ class Scheduler:
         self._job: Job | None = None
         self._guesses: Iterator[Job | None] = iter(())
         self._is_sweeping = False
+        self.turn = threading.RLock()
 
     def start(self) -> None:
         """Draw what is known, and take up the rest once the page has loaded."""
         self._is_running = True
-        self._draw(self.open_views())
+        self._draw()
         if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
             pn.state.onload(self.changed)
             pn.state.on_session_destroyed(lambda _: self.stop())
@@ -93,6 +114,7 @@ class Scheduler:
                 self.values.compute(item, self.settings())
             self._draw_off_page(view, self.settings())
 
+    @_in_turn
     def changed(self, *_: object) -> None:
         """Drop a job that is no longer wanted, and redraw the views that need no new stage."""
         if not self._is_running:
@@ -100,7 +122,7 @@ class Scheduler:
         settings, later = self.settings(), page_thread()
         if later is None:
             self.compute()
-            self._draw(self.open_views())
+            self._draw()
             return
         if job := self._job:
             missing = self.values.missing(self._needed(), settings)
@@ -110,12 +132,13 @@ class Scheduler:
         mark_busy()
         self._guesses, self._is_sweeping = self._guess(settings), False
         quick = [view for view in self.open_views() if view.follows_directly(settings)]
-        self._draw(quick)
+        self._draw(quick.__contains__)
         later(self._advance, SECONDS_TO_SEND if quick else 0)
 
     def _needed(self) -> list[Input]:
         return [item for view in self.open_views() for item in view.inputs]
 
+    @_in_turn
     def _advance(self) -> None:
         """Start the next stage that is needed, and draw what is ready."""
         if not self._is_running:
@@ -124,7 +147,7 @@ class Scheduler:
         missing = self.values.missing(self._needed(), settings)
         if missing and self._job is None:
             self._run(Job(missing[0], settings))
-        self._draw(self.open_views())
+        self._draw()
         if missing:
             return
         is_current = partial(self._is_current, guesses)
@@ -145,6 +168,7 @@ class Scheduler:
         self._job = job
         job.start(self.values, self.status.progress, finished)
 
+    @_in_turn
     def _next_guess(self) -> None:
         if self._job is not None or (step := next(self._guesses, ABSENT)) is ABSENT:
             return
@@ -181,7 +205,7 @@ class Scheduler:
         if not isinstance(view, FigureView) or view.is_cached(keys, cache):
             return False
         if (inputs := self._inputs(view, settings)) is not None:
-            view.prepare(inputs, keys, cache)
+            attempt(partial(view.prepare, inputs, keys, cache))
         return inputs is not None
 
     def _inputs(self, view: View, settings: Settings) -> list[Any] | None:
@@ -189,18 +213,34 @@ class Scheduler:
         inputs = [self.values.known(item, settings, hold=False) for item in view.inputs]
         return None if failure_in(inputs) or any(value is ABSENT for value in inputs) else inputs
 
-    def _draw(self, views: Sequence[View]) -> None:
-        """Redraw those of ``views`` whose inputs are new and known, and fade the stale ones."""
+    def _draw(self, is_wanted: Callable[[View], bool] = lambda _: True) -> None:
+        """Redraw the open views whose inputs are new and known, and fade the stale ones."""
         with pn.io.hold():
-            for view in views:
-                settings = self.settings()  # a view may have moved a control
+            # Views without a pane come first: they may move a control, or hide or show others.
+            for view in self.open_views():
+                if view.pane is None and is_wanted(view):
+                    self._redraw(view, self.settings())
+            for view in filter(is_wanted, self.open_views()):
+                self._redraw(view, self.settings())
+            settings, failures = self.settings(), []
+            for view in self.open_views():
                 keys = keys_of(view.inputs, settings)
-                if keys != view.shown and (inputs := self._inputs(view, settings)) is not None:
-                    view.shown = keys
-                    view.show(view.prepare(inputs, keys, self.values.cache))
-                    mark_busy()
-            settings = self.settings()
-            for view in views:
-                view.fade(view.shown != keys_of(view.inputs, settings))
+                view.fade(view.shown != keys)
+                if view.failed and view.failed[0] == keys:
+                    failures.append(view.failed[1])
             needed = [self.values.known(item, settings) for item in self._needed()]
-            self.status.update(any(value is ABSENT for value in needed), failure_in(needed))
+            is_busy = any(value is ABSENT for value in needed)
+            self.status.update(is_busy, failure_in([*needed, *failures]))
+
+    def _redraw(self, view: View, settings: Settings) -> None:
+        """A view that fails is not current, and is tried again only with other inputs."""
+        keys = keys_of(view.inputs, settings)
+        if keys == view.shown or (view.failed and view.failed[0] == keys):
+            return
+        if (inputs := self._inputs(view, settings)) is None:
+            return
+        view.shown, view.failed = keys, None  # first, in case that the view moves a control
+        outcome = attempt(lambda: view.show(view.prepare(inputs, keys, self.values.cache)))
+        if isinstance(outcome, Failure):
+            view.shown, view.failed = None, (keys, outcome)
+        mark_busy()

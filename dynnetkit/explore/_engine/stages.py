@@ -41,6 +41,15 @@ def keys_of(inputs: Iterable[Input], settings: Settings) -> tuple[Hashable, ...]
     return tuple(settings[item] if isinstance(item, str) else item.key(settings) for item in inputs)
 
 
+def settings_behind(inputs: Iterable[Input]) -> set[str]:
+    """The names of the settings that ``inputs`` depend on, directly or through stages."""
+    return {
+        name
+        for item in inputs
+        for name in ([item] if isinstance(item, str) else settings_behind(item.inputs))
+    }
+
+
 class Values:
     """One explorer's stage values: its newest of each stage, in front of the cache."""
 
@@ -80,6 +89,12 @@ class Values:
         if hold:
             self._newest[item] = item.key(settings), value
         return value
+
+    def copy(self) -> "Values":
+        """Values that start with what is held here, and then go their own way."""
+        values = Values(self.cache)
+        values._newest = self._newest.copy()
+        return values
 
     def release(self) -> None:
         """Let go of the values that are held."""

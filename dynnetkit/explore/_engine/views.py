@@ -1,6 +1,7 @@
 """Views: parts of a page that follow stages and settings. Each is built once, then updated."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -8,11 +9,14 @@ import panel as pn
 from bokeh.models import Plot
 from holoviews.core.data import disable_pipeline
 
+from dynnetkit.core.errors import count
+from dynnetkit.core.main_table import table
 from dynnetkit.explore._engine.cache import ABSENT, Cache
 from dynnetkit.explore._engine.frames import Canvas, Frame, Renderer
-from dynnetkit.explore._engine.stages import Input, Settings, keys_of
+from dynnetkit.explore._engine.stages import Failure, Input, Settings, keys_of
+from dynnetkit.explore._widgets.browser import DownloadMenu
 from dynnetkit.explore._widgets.controls import prompt
-from dynnetkit.explore._widgets.text import text_pane
+from dynnetkit.explore._widgets.text import markup, text_pane
 from dynnetkit.plot._style import holoviews_turn
 
 # The delay keeps a quick update from flickering.
@@ -40,6 +44,44 @@ _LOOK = {
 }
 
 
+_MOST_ROWS_SHOWN = 5000
+FORMATS = {
+    "Figure": ("svg", "pdf", "png"),
+    "Table": ("csv", "xlsx"),
+    "Network": ("graphml", "sif", "xgmml", "cyjs"),
+}
+_FORMAT_NAMES = {"xlsx": "Excel", "graphml": "GraphML", "cyjs": "Cytoscape JSON"}
+
+
+@dataclass(frozen=True)
+class Output:
+    """A "Figure", "Table" or "Network" to download: ``make`` of the values of ``inputs``."""
+
+    kind: str
+    title: str
+    make: Callable[..., Any]
+    inputs: Sequence[Input]
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.kind}: {self.title}"
+
+
+def table_of(title: str, make: Callable[..., pd.DataFrame], *inputs: Input) -> Output:
+    """A table that is offered beside a view."""
+    return Output("Table", title, make, inputs)
+
+
+def main_table(title: str, result: Input) -> Output:
+    """``dnk.table`` of a result, offered beside a view."""
+    return table_of(title, table, result)
+
+
+def network_of(title: str, make: Callable[..., Any], *inputs: Input) -> Output:
+    """A network that is offered beside a view. Make it from the stage that the view draws."""
+    return Output("Network", title, make, inputs)
+
+
 class View:
     """Calls ``make`` with the values of ``inputs`` whenever they change.
 
@@ -47,10 +89,14 @@ class View:
     """
 
     pane: Any = None
+    on_download: Callable[[str, str], None]  # set by the explorer when the view's tab opens
 
     def __init__(self, title: str, make: Callable[..., Any], *inputs: Input) -> None:
         self.title, self.make, self.inputs = title, make, inputs
         self.shown: tuple[Hashable, ...] | None = None  # the keys of the inputs on screen
+        self.failed: tuple[tuple[Hashable, ...], Failure] | None = None  # at which keys, and why
+        self.applies: Callable[[], bool] = lambda: True
+        self.outputs: Sequence[Output] = ()
         self.sweep: Mapping[str, Sequence[float]] = {}
         self._is_faded = False
 
@@ -78,12 +124,24 @@ class View:
             self._is_faded = is_stale
             self.pane.styles = self.pane.styles | (_STALE if is_stale else _CURRENT)
 
+    def _offer(self, *outputs: Output, **look: Any) -> DownloadMenu:
+        """The menu from which these are downloaded."""
+        self.outputs = outputs
+        choices = [
+            [output.full_title, ending, _FORMAT_NAMES.get(ending, ending.upper())]
+            for output in outputs
+            for ending in FORMATS[output.kind]
+        ]
+        menu = DownloadMenu(choices=choices, width=24, height=22, margin=0, **look)
+        menu.on_choice(lambda *choice: self.on_download(*choice))
+        return menu
+
     def __panel__(self) -> Any:
         return self.pane
 
 
 class TextView(View):
-    """``make`` returns HTML from ``shell.text``."""
+    """``make`` returns HTML from ``_widgets.text``."""
 
     def __init__(
         self, title: str, make: Callable[..., str], *inputs: Input, **options: Any
@@ -104,6 +162,7 @@ class FigureView(View):
     ``on_tap(x, y)`` hears clicks; for other events, ``on_build`` is given the Bokeh figure.
     ``share`` is the figure's part of its row's width. ``title`` must be unique in the explorer.
     ``sweep`` lists values of settings for which the figure is drawn in idle time.
+    ``also`` lists the tables and networks to download beside the figure.
     """
 
     def __init__(
@@ -115,16 +174,19 @@ class FigureView(View):
         on_build: Callable[[Plot], None] | None = None,
         share: float = 1,
         sweep: Mapping[str, Sequence[float]] | None = None,
+        also: Sequence[Output] = (),
     ) -> None:
         super().__init__(title, make, *inputs)
         self.on_tap, self.on_build, self.sweep = on_tap, on_build, sweep or {}
         self._canvas: Canvas | None = None
         self._plot = pn.pane.Bokeh(sizing_mode="stretch_both", margin=0)
+        corner = {"position": "absolute", "right": "2px", "bottom": "0", "z-index": "2"}
         self.pane = pn.Column(
             self._plot,
+            self._offer(Output("Figure", title, make, inputs), *also, styles=corner),
             sizing_mode="stretch_both",
             margin=(4, 0, 0, 4),
-            styles={"flex": f"{share} 1 0", "min-width": "270px", "min-height": "240px"},
+            styles={"flex": f"{share} 1 0", "min-width": "200px", "min-height": "240px"},
         )
 
     def leave(self) -> None:
@@ -164,7 +226,8 @@ def in_words(name: str) -> str:
 class TableView(View):
     """``make`` returns a DataFrame whose column names are the kit's own, never the user's.
 
-    ``on_click(row)`` hears clicks. ``options`` are those of Panel's Tabulator.
+    ``on_click(row)`` hears clicks, and ``also`` lists more to download. ``options`` are those of
+    Panel's Tabulator.
     """
 
     def __init__(
@@ -173,28 +236,36 @@ class TableView(View):
         make: Callable[..., pd.DataFrame],
         *inputs: Input,
         on_click: Callable[[pd.Series], None] | None = None,
+        also: Sequence[Output] = (),
         **options: Any,
     ) -> None:
         super().__init__(title, make, *inputs)
         self._on_click, self._options = on_click, _LOOK | options
         self.table: Any = None
-        self.pane = pn.Column(sizing_mode=self._options["sizing_mode"])
+        self._caption = text_pane(margin=(3, 4, 0, 10), css_classes=["table-caption"])
+        menu = self._offer(Output("Table", title, make, inputs), *also)
+        self._top = pn.Row(self._caption, menu, sizing_mode="stretch_width", margin=(4, 6, 0, 0))
+        self.pane = pn.Column(self._top, sizing_mode=self._options["sizing_mode"])
 
     def show(self, content: pd.DataFrame) -> None:
-        rounded = content.reset_index(drop=True)
-        for name in content.select_dtypes("float"):
-            rounded[name] = [float(f"{value:.3g}") for value in content[name]]
+        size = count(len(content), "row")
+        if len(content) > _MOST_ROWS_SHOWN:
+            size = f"the first {_MOST_ROWS_SHOWN:,} of {size}; the download has all"
+        self._caption.object = markup("note", f"{self.title}: {size}")
+        rounded = content.head(_MOST_ROWS_SHOWN).reset_index(drop=True)
+        for name in rounded.select_dtypes("float"):
+            rounded[name] = [float(f"{value:.3g}") for value in rounded[name]]
         # A Tabulator breaks if its columns change while the browser is still building it.
         if self.table is not None and self.table.value.columns.equals(rounded.columns):
             self.table.param.update(value=rounded, page=1)
         else:
             self.table = self._build(rounded)
-            self.pane.objects = [self.table]
+            self.pane.objects = [self._top, self.table]
 
     def _build(self, content: pd.DataFrame) -> Any:
         # Tabulator's default for numbers has fixed decimals, which would show a small p as 0.
         plain = dict.fromkeys(content.columns, "plaintext")
-        table = prompt(pn.widgets.Tabulator(content, formatters=plain, **self._options))
+        widget = prompt(pn.widgets.Tabulator(content, formatters=plain, **self._options))
         if on_click := self._on_click:
-            table.on_click(lambda event: on_click(table.value.iloc[event.row]))
-        return table
+            widget.on_click(lambda event: on_click(widget.value.iloc[event.row]))
+        return widget

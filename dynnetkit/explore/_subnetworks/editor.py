@@ -14,7 +14,7 @@ import dynnetkit as dnk
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.results import quietly
 from dynnetkit.explore._engine.explorer import Explorer
-from dynnetkit.explore._engine.views import FigureView, View
+from dynnetkit.explore._engine.views import FigureView, View, network_of
 from dynnetkit.explore._subnetworks.edits import find_node, freeze
 from dynnetkit.explore._subnetworks.stages import SubnetworkStages
 from dynnetkit.explore._subnetworks.widgets import make_draggable
@@ -27,6 +27,7 @@ from dynnetkit.plot._subnetworks.stitched import subnetwork_graph
 _NEIGHBORS = 10
 _SMALLEST_DRAG = 0.005
 _LARGEST_FILE = 2_000_000
+_NO_EDITS = {"added": (), "added_to": (), "removed": (), "moved": ()}
 _HINT = (
     "Large: representative. Diamond: connector. Square: added. Drag genes, or click one to edit."
 )
@@ -39,12 +40,14 @@ class Editor:
         self._explorer = explorer
         self._context: tuple = ()
         self._graph = nx.Graph()
+        self._history: list[dict[str, Any]] = []
         self.figure = FigureView(
             "Subnetworks",
             subnetwork_graph,
             stages.graph,
             on_tap=self.click,
             on_build=lambda figure: make_draggable(figure, self.drop),
+            also=[network_of("Edited network", lambda graph: graph, stages.graph)],
         )
         self.follower = View("Editor", self._follow, stages.whole, stages.result, stages.graph)
         self.message = text_pane(css_classes=["edit-message"], align="center")
@@ -55,7 +58,7 @@ class Editor:
         )
         actions = {"Add": self.add, "Add neighbours": self.add_neighbors, "Remove": self.remove}
         buttons = [self._button(label, action) for label, action in actions.items()]
-        self.tools = [self.gene, *buttons, self._button("Undo edits", self.undo), self.message]
+        self.tools = [self.gene, *buttons, self._button("Undo", self.undo), self.message]
 
     def controls(self) -> list[Any]:
         """For the sidebar."""
@@ -70,6 +73,9 @@ class Editor:
             heading("Network"),
             *(control(self._explorer.param[name]) for name in ("stitch", "min_change")),
             explained(upload, "GraphML, XGMML or SIF, as downloaded.", "open"),
+            self._explorer.only_if(
+                lambda: bool(self._explorer.opened), self._button("Close the file", self.close)
+            ),
         ]
 
     def _button(self, label: str, action: Callable[[], None]) -> pn.viewable.Viewable:
@@ -114,19 +120,36 @@ class Editor:
         self._add([gene, *outside[:_NEIGHBORS]])
 
     def _add(self, genes: list[str]) -> None:
-        explorer = self._explorer
-        explorer.param.update(
-            added=tuple(dict.fromkeys([*explorer.added, *genes])),
+        """New genes belong to the subnetwork that the first of ``genes`` is in or next to."""
+        explorer, shown = self._explorer, self._graph
+        near = [genes[0], *sorted(self._context[0].around(genes[:1])), *shown]
+        homes = (shown.nodes[gene]["subnetwork"] for gene in near if gene in shown)
+        home = next(filter(None, homes), "")
+        new = [gene for gene in genes if gene not in shown]
+        added_to = [(gene, name) for gene, name in explorer.added_to if gene not in new]
+        self.change(
+            added=tuple(dict.fromkeys([*explorer.added, *new])),
+            added_to=added_to + [(gene, home) for gene in new if home],
             removed=tuple(gene for gene in explorer.removed if gene not in genes),
         )
 
     def remove(self) -> None:
         if (gene := self._named()) not in self._graph:
             raise InputError(f"{gene} is not in the figure.")
-        self._explorer.removed += (gene,)
+        self.change(removed=(*self._explorer.removed, gene))
+
+    def change(self, **edits: Any) -> None:
+        """Change these settings, as one step that ``undo`` takes back."""
+        before = {name: getattr(self._explorer, name) for name in edits}
+        self._explorer.param.update(**edits)
+        if before != {name: getattr(self._explorer, name) for name in edits}:
+            self._history.append(before)
 
     def undo(self) -> None:
-        self._explorer.param.update(added=(), removed=(), moved=(), min_change=0, opened=None)
+        """Take back the last tick, drag, addition, removal or opening."""
+        if not self._history:
+            raise InputError("There is nothing to undo.")
+        self._explorer.param.update(**self._history.pop())
 
     def click(self, x: float, y: float) -> None:
         """Name the gene under the pointer."""
@@ -145,13 +168,15 @@ class Editor:
                     round(max(-1.2, min(x, 1.2)), 3),
                     round(max(-1.1, min(y, 1.1)), 3),
                 )
-        self._explorer.moved = tuple(moves.values())
+        self.change(moved=tuple(moves.values()))
 
     def open(self, graph: nx.Graph) -> None:
         """Show ``graph`` in place of the ticked subnetworks, without any earlier edits."""
-        self._explorer.param.update(
-            opened=freeze(graph), added=(), removed=(), moved=(), min_change=0
-        )
+        self.change(opened=freeze(graph), chosen=(), min_change=0, **_NO_EDITS)
+
+    def close(self) -> None:
+        """Go back from an opened network to the subnetworks."""
+        self.change(opened=None, chosen=self._explorer.chosen or None, **_NO_EDITS)
 
     def open_file(self, name: str, contents: bytes) -> None:
         """Show an uploaded network in place of the ticked subnetworks."""

@@ -23,6 +23,13 @@ def ticked(result: xr.Dataset, chosen: tuple[str, ...] | None) -> list[str]:
     return [] if chosen == () else [name for name in listed if name in (chosen or ())] or listed[:1]
 
 
+def shown_ticks(
+    result: xr.Dataset, chosen: tuple[str, ...] | None, opened: Frozen | None
+) -> list[str]:
+    """As ``ticked``, but an opened network needs no subnetwork beside it."""
+    return ticked(result, (chosen or ()) if opened else chosen)
+
+
 def starting_graph(
     whole: WholeNetwork,
     result: xr.Dataset,
@@ -30,15 +37,17 @@ def starting_graph(
     stitch: bool,
     opened: Frozen | None,
 ) -> nx.Graph:
-    """The opened network, or else the ticked subnetworks, laid out."""
-    if opened:
-        graph = _thaw(opened)
-        graph.graph["contrast"] = result["log_fold_change"].attrs["contrast"]
-        whole.add_genes(graph, result, graph)
+    """The ticked subnetworks, laid out, with the opened network in its own places."""
+    graph = whole.stitch(result, shown_ticks(result, chosen, opened), MAX_LENGTH if stitch else 0)
+    if not opened:
+        set_places(graph, seat(graph))
         return graph
-    graph = whole.stitch(result, ticked(result, chosen), MAX_LENGTH if stitch else 0)
-    set_places(graph, seat(graph))
-    return graph
+    saved = _thaw(opened)
+    both = nx.compose(saved, graph)
+    whole.add_genes(both, result, saved)
+    whole.link(both, set(graph) - set(saved), saved, stitched=True)
+    set_places(both, (seat(both) if graph else {}) | places_of(saved))
+    return both
 
 
 def edited_graph(
@@ -46,11 +55,18 @@ def edited_graph(
     result: xr.Dataset,
     start: nx.Graph,
     added: tuple[str, ...],
+    added_to: tuple[tuple[str, str], ...],
     removed: tuple[str, ...],
     min_change: float,
     moved: Moves,
 ) -> nx.Graph:
-    """``start`` after the edits. Genes that stay keep their places."""
+    """``start`` after the edits. Genes that stay keep their places.
+
+    A gene that was added to a subnetwork shows only with that subnetwork.
+    """
+    present = {name for _, name in start.nodes(data="subnetwork")}
+    away = {gene for gene, name in added_to if name not in present}
+    added = tuple(gene for gene in added if gene not in away)
     graph, places = start.copy(), places_of(start)
     places |= {gene: (x, y) for gene, x, y in moved}
     new = [gene for gene in added[:MOST_GENES] if gene in whole.network and gene not in start]

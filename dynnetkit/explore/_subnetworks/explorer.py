@@ -11,19 +11,23 @@ import xarray as xr
 
 from dynnetkit import plot, simulate
 from dynnetkit.core.data import check_expression
+from dynnetkit.core.design.facts import control_of, design
 from dynnetkit.core.matching import GeneSets, check_sets
 from dynnetkit.explore._engine.cache import Cache
 from dynnetkit.explore._engine.calls import Call, option
-from dynnetkit.explore._engine.explorer import Explorer, Tab
-from dynnetkit.explore._engine.stages import Settings
-from dynnetkit.explore._engine.views import FigureView, TextView, View
+from dynnetkit.explore._engine.explorer import Explorer
+from dynnetkit.explore._engine.stages import Input, Settings
+from dynnetkit.explore._engine.tabs import Tab
+from dynnetkit.explore._engine.views import FigureView, TextView, View, main_table
 from dynnetkit.explore._enrichment_tab import enrichment_tab
 from dynnetkit.explore._subnetworks.editor import Editor
-from dynnetkit.explore._subnetworks.edits import FROZEN, ticked
+from dynnetkit.explore._subnetworks.edits import FROZEN, shown_ticks, ticked
+from dynnetkit.explore._subnetworks.paths import PathSettings, path_tabs
 from dynnetkit.explore._subnetworks.stages import SubnetworkStages, class_names, ranked_table
 from dynnetkit.explore._subnetworks.widgets import CheckTable, Items
 from dynnetkit.explore._widgets.controls import Menu, control, heading
 from dynnetkit.explore._widgets.text import caption, headline, markup
+from dynnetkit.io.expression import as_expression
 
 _METHODS = {
     "iCOSSY": "icossy",
@@ -53,7 +57,8 @@ def subnetworks(
     Parameters
     ----------
     expr : xarray.DataArray
-        Expression with dims ``(gene, sample)``.
+        Expression with dims ``(gene, sample)``. A time course adds tabs for timed flow and
+        signalling pathways.
     network : networkx.Graph or dict
         An interaction network, or gene sets to use as subnetworks.
     phenotype : str, default "phenotype"
@@ -81,19 +86,20 @@ def subnetworks(
     return SubnetworkExplorer(expr, network, phenotype, gene_sets, **settings)
 
 
-class SubnetworkExplorer(Explorer):
+class SubnetworkExplorer(Explorer, PathSettings):
     """See ``subnetworks``."""
 
     title = "Context-specific subnetworks"
+    function = "subnetworks"
     question = "Which parts of a network tell my classes of samples apart?"
 
     method = param.Selector(objects=_METHODS, doc="COSSY ranks parts; active grows them.")
     phenotype = param.String("phenotype", doc="The annotation that gives the classes.")
     classes = Items(None, [str], doc="Red genes are higher in the first named.")
     normalization = param.Selector(
-        objects=_NORMALIZATIONS, label="Normalisation", doc="COSSY only. Fuzzy ranks tame outliers."
+        objects=_NORMALIZATIONS, label="Normalisation", doc="Fuzzy ranks tame outliers."
     )
-    test = param.Selector(objects=_TESTS, doc="COSSY only. Picks five representatives.")
+    test = param.Selector(objects=_TESTS, doc="Picks five representatives.")
     top = _option("top", "How many are listed and vote.", bounds=(1, 50), label="Subnetworks")
     permutations = _option("permutations", "Shuffled runs behind the p-values.", bounds=(0, 999))
     stitch = param.Boolean(False, doc="Join the ticked ones through the network.")
@@ -106,9 +112,10 @@ class SubnetworkExplorer(Explorer):
     )
     chosen = Items(None, [str], doc="The ticked subnetworks; by default the first.")
     added = Items((), [str], doc="Genes added from the whole network.")
+    added_to = Items((), [(str, str)], doc="(gene, subnetwork) for each gene added to one.")
     removed = Items((), [str], doc="Genes taken out of the figure.")
     moved = Items((), [(str, float, float)], doc="(gene, x, y) for each gene that was dragged.")
-    opened = Items(None, FROZEN, doc="A saved network, shown in place of the ticked subnetworks.")
+    opened = Items(None, FROZEN, doc="A saved network, shown with any ticked subnetworks.")
 
     def __init__(
         self,
@@ -119,14 +126,21 @@ class SubnetworkExplorer(Explorer):
         cache: Cache | None = None,
         **settings: Any,
     ) -> None:
+        if isinstance(expr, xr.DataArray) and "time" in expr.dims:
+            expr = as_expression(expr)
+            self.data_code += "expr = dnk.as_expression(expr)\n"
         self.expr = expr = check_expression(expr)
         self.network = network if isinstance(network, nx.Graph) else check_sets(network)
         self._class_names = class_names(expr)
         if phenotype == "phenotype" and phenotype not in expr.coords:
-            phenotype = next(iter(self._class_names), phenotype)
+            group = design(expr).group
+            names = [group] if group in self._class_names else list(self._class_names)
+            phenotype = str(next(iter(names), phenotype))
         self.analysis = stages = SubnetworkStages(expr, self.network, lambda: self.executor)
         if stages.uses_p_values(phenotype):
-            settings = {"method": "greedy", "top": 5} | settings
+            # One condition, since opposite changes would cancel in a mean over all.
+            first = (str(expr["sample"].values[0]),)
+            settings = {"method": "greedy", "top": 5, "classes": first} | settings
         super().__init__(caption(expr), cache, phenotype=phenotype, **settings)
 
         phenotypes, self._classes = Menu(self.param["phenotype"]), Menu(self.param["classes"])
@@ -134,7 +148,13 @@ class SubnetworkExplorer(Explorer):
         self._offer_classes(self.classes)
         self.param.watch(lambda _: self._offer_classes(None), "phenotype")
         self.editor = editor = Editor(self, stages)
-        self.table = CheckTable("Ranking", ranked_table, stages.result, on_tick=self._tick)
+        self.table = CheckTable(
+            "Ranking",
+            ranked_table,
+            stages.result,
+            on_tick=lambda names: editor.change(chosen=names),
+            also=[main_table("All subnetworks", stages.result)],
+        )
         ticks = View("Ticks", self._show_ticks, stages.result, "chosen", "opened")
         self.arrange(
             result=stages.result,
@@ -143,7 +163,11 @@ class SubnetworkExplorer(Explorer):
                 control(self.param["method"]),
                 *([phenotypes] if len(phenotypes.options) > 1 else []),
                 self._classes,
-                *(control(self.param[name]) for name in ("normalization", "test", "top")),
+                *(
+                    self.only_if(self._is_cossy, control(self.param[name]))
+                    for name in ("normalization", "test")
+                ),
+                control(self.param["top"]),
                 *editor.controls(),
             ],
             header=[TextView("Finding", headline, stages.result), ticks, editor.follower],
@@ -152,7 +176,9 @@ class SubnetworkExplorer(Explorer):
                 self._evidence_tab(),
                 self._classifier_tab(),
                 enrichment_tab(stages.genes, gene_sets, expr),
+                *path_tabs(self, expr, self.network),
             ],
+            arguments={"expr": expr, "network": self.network, "gene_sets": gene_sets},
         )
 
     @classmethod
@@ -174,8 +200,9 @@ class SubnetworkExplorer(Explorer):
     def selection(self) -> list[str]:
         return self.value(self.analysis.genes)
 
-    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
-        return {"Edited network": lambda: self.graph}
+    def name_parts(self, settings: Settings, value: Callable[[Input], Any]) -> dict[str, str]:
+        names = shown_ticks(value(self.analysis.result), settings["chosen"], settings["opened"])  # type: ignore[arg-type]
+        return {"method": str(settings["method"]), "chosen": " ".join(names)}
 
     def ahead(self, settings: Settings) -> Iterator[Settings]:
         yield {"stitch": not self.stitch}
@@ -186,16 +213,10 @@ class SubnetworkExplorer(Explorer):
         return name != "phenotype" or value in self._class_names
 
     def calls(self) -> dict[str, Call]:
-        calls = {"result": self.analysis.call(self.settings)}
-        if self.chosen and isinstance(self.network, nx.Graph):
-            result = self.value(self.result_stage)
-            options = {
-                "subnetworks": ticked(result, self.chosen),
-                "max_length": None if self.stitch else 0,
-            }
-            data = [("result", result), ("network", self.network)]
-            calls["graph"] = Call("subnetworks.stitch", data, options)
-        return calls
+        return {"result": self.analysis.call(self.settings)}
+
+    def _is_cossy(self) -> bool:
+        return self.method in ("icossy", "cossy")
 
     def _evidence_tab(self) -> Tab:
         heatmap = FigureView(
@@ -213,24 +234,28 @@ class SubnetworkExplorer(Explorer):
     def _classifier_tab(self) -> Tab:
         accuracy = self.analysis.accuracy
         text = TextView("Accuracy", lambda result: markup("label", result.finding), accuracy)
-        return Tab("Classifier", [[text], [FigureView("Votes", plot.class_votes, accuracy)]])
+        votes = FigureView(
+            "Votes", plot.class_votes, accuracy, also=[main_table("Votes", accuracy)]
+        )
+        return Tab("Classifier", [[text], [votes]], applies=self._is_cossy, is_slow=True)
 
     def _offer_classes(self, wanted: tuple[str, ...] | None) -> None:
         names = self._class_names.get(self.phenotype, [])
         options: dict[str, tuple[str, ...] | None] = {"All": None}
         if self.analysis.uses_p_values(self.phenotype):
-            options |= {name: (name,) for name in self.expr["sample"].values.astype(str).tolist()}
+            conditions = tuple(self.expr["sample"].values.astype(str).tolist())
+            options = {name: (name,) for name in conditions}
+            options |= {"All together": conditions} if len(conditions) > 1 else {}
         elif len(names) == 2:
-            options = {f"{names[1]} against {names[0]}": None}
-            options[f"{names[0]} against {names[1]}"] = names[1], names[0]
+            is_reversed = control_of(self.expr, self.phenotype) == names[1]
+            reference, case = reversed(names) if is_reversed else names
+            options = {f"{case} against {reference}": None}
+            options[f"{reference} against {case}"] = case, reference
         else:
             options |= {f"{b} against {a}": (a, b) for a, b in combinations(names, 2)}
-        if wanted not in options.values():
-            options[", ".join(map(str, wanted or ()))] = wanted
+        if wanted and wanted not in options.values():
+            options[", ".join(map(str, wanted))] = wanted
         self._classes.offer(options)
 
-    def _tick(self, names: tuple[str, ...]) -> None:
-        self.param.update(chosen=names, moved=(), opened=None)
-
     def _show_ticks(self, result: xr.Dataset, chosen: tuple | None, opened: tuple | None) -> None:
-        self.table.tick([] if opened else ticked(result, chosen))
+        self.table.tick(shown_ticks(result, chosen, opened))

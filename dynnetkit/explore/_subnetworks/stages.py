@@ -55,7 +55,7 @@ class SubnetworkStages:
         self.whole = Stage("whole network", self._whole_network, sets)
         context = self.whole, self.result
         start = Stage("subnetwork graph", starting_graph, *context, "chosen", "stitch", "opened")
-        edits = "added", "removed", "min_change", "moved"
+        edits = "added", "added_to", "removed", "min_change", "moved"
         self.graph = Stage("subnetwork edits", edited_graph, *context, start, *edits)
         self.genes = Stage("subnetwork genes", _gene_ids, *context, self.graph)
 

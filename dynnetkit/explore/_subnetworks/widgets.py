@@ -1,7 +1,7 @@
 """What only this explorer needs: a table with check boxes, draggable nodes, and list settings."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,7 @@ import param
 from bokeh.models import CustomJS, Plot, PointDrawTool, Scatter
 
 from dynnetkit.explore._engine.stages import Input
-from dynnetkit.explore._engine.views import COMPACT, TableView
+from dynnetkit.explore._engine.views import COMPACT, Output, TableView
 
 # The server also writes the nodes' data, so drops are reported where only the browser writes.
 _REPORT_PLACES = "tool.tags = [Array.from(nodes.data.x), Array.from(nodes.data.y)]"
@@ -31,19 +31,21 @@ class CheckTable(TableView):
         make: Callable[..., pd.DataFrame],
         *inputs: Input,
         on_tick: Callable[[tuple[str, ...]], None],
+        also: Sequence[Output] = (),
     ) -> None:
         super().__init__(
             title,
             make,
             *inputs,
+            also=also,
             selectable="checkbox",
             pagination=None,
-            sizing_mode="stretch_height",
-            margin=(8, 0, 4, 10),
-            width=470,
+            sizing_mode="stretch_both",
+            margin=(0, 0, 4, 10),
             sortable=False,
             stylesheets=[COMPACT, _TIGHT],
         )
+        self.pane.styles = {"flex": "0.7 1 0", "min-width": "0", "max-width": "480px"}
         self._on_tick, self._is_drawing = on_tick, False
         self._names: list[str] = []
 

@@ -16,14 +16,23 @@ from dynnetkit.core.errors import check_choice
 from dynnetkit.core.matching import GeneSets
 from dynnetkit.explore._engine.cache import Cache
 from dynnetkit.explore._engine.calls import Call, option
-from dynnetkit.explore._engine.explorer import Explorer, Tab
-from dynnetkit.explore._engine.stages import Stage
-from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View
+from dynnetkit.explore._engine.explorer import Explorer
+from dynnetkit.explore._engine.stages import Input, Settings, Stage
+from dynnetkit.explore._engine.tabs import Tab
+from dynnetkit.explore._engine.views import (
+    FigureView,
+    TableView,
+    TextView,
+    View,
+    main_table,
+    network_of,
+)
 from dynnetkit.explore._enrichment_tab import enrichment_tab
 from dynnetkit.explore._tipping.stages import (
     METHODS,
     SETTINGS,
     TippingStages,
+    biomarker_table,
     existing,
     turnover_table,
 )
@@ -38,6 +47,10 @@ from dynnetkit.tipping._top_genes import differential_network, ranked_genes, tim
 _KEY = (
     "Nodes grow with their SD; red is above the gene's own mean, blue below. "
     "Edges are orange for r > 0.5 and blue for r < −0.5."
+)
+_BORROWED = (
+    "This index picks genes but tests no edges. The networks show its genes with the edges and "
+    "local scores of the I-score."
 )
 _option = partial(option, "tipping.iscore")
 
@@ -63,7 +76,8 @@ def tipping(
         Gene sets in which the chosen genes are tested for enrichment.
     **settings
         Starting values of the controls: ``method`` ("iscore", "dnb", "ic" or "landscape"), ``time``
-        (by default the peak), ``case``, ``alpha``, ``switch_prior``, ``baseline`` and ``gene``.
+        (by default the peak), ``case``, ``alpha``, ``switch_prior``, ``baseline``, ``summary``
+        and ``gene``.
 
     Returns
     -------
@@ -85,6 +99,7 @@ class TippingExplorer(Explorer):
     """See ``tipping``."""
 
     title = "Tipping points"
+    function = "tipping"
     question = "When is the system about to change state, and which genes give the warning?"
 
     time = param.Number(None, label="Candidate", doc="Drag, play, or click a curve.")
@@ -94,11 +109,16 @@ class TippingExplorer(Explorer):
     )
     switch_prior = _option(
         "switch_prior",
-        "I-score: the chance to leave the normal state.",
+        "The chance to leave the normal state.",
         bounds=(0.01, 0.5),
         step=0.01,
     )
-    baseline = _option("baseline", "I-score: the times to compare with.", objects=list(BASELINES))
+    baseline = _option("baseline", "The times to compare with.", objects=list(BASELINES))
+    summary = _option(
+        "summary",
+        "The plain mean dilutes a small module.",
+        objects={"Focused mean": "focused", "Plain mean (as published)": "mean"},
+    )
     control = param.Parameter("", label="Control arm", doc="Picks centre genes; scored alongside.")
     case = param.Parameter("", label="Case arm", doc="The group to analyse.")
     gene = param.String(label="Find a gene", doc="An id or symbol, or click a node or a row.")
@@ -128,7 +148,7 @@ class TippingExplorer(Explorer):
                 controls.control(self.param["gene"]),
                 controls.heading("Score"),
                 methods,
-                *(controls.control(self.param[name]) for name in SETTINGS[3:]),
+                *map(self._score_control, SETTINGS[3:]),
                 *self._arm_menus(),
             ],
             header=[
@@ -139,10 +159,12 @@ class TippingExplorer(Explorer):
             tabs=[
                 self._curves_tab(),
                 self._genes_tab(),
+                self._turnover_tab(),
                 self._local_tab(),
                 self._evidence_tab(),
                 enrichment_tab(stages.genes, gene_sets, course),
             ],
+            arguments={"course": course, "network": network, "gene_sets": gene_sets},
         )
 
     @classmethod
@@ -154,14 +176,10 @@ class TippingExplorer(Explorer):
     def selection(self) -> list[str]:
         return self.value(self.analysis.genes)
 
-    def networks(self) -> dict[str, Callable[[], nx.Graph]]:
-        def network(stage: Stage, unchanged: bool) -> nx.Graph:
-            time = existing(self.value(self.analysis.result), self.time)
-            return differential_network(self.value(stage), time=time, unchanged=unchanged)
-
-        return {
-            "Differential network": partial(network, self.analysis.wiring, False),
-            "Local network": partial(network, self.analysis.local, True),
+    def name_parts(self, settings: Settings, value: Callable[[Input], Any]) -> dict[str, str]:
+        time = existing(value(self.analysis.result), settings["time"])  # type: ignore[arg-type]
+        return {name: str(settings[name]) for name in ("case", "method", "gene")} | {
+            "time": f"time {time:g}"
         }
 
     def fits(self, name: str, value: Any) -> bool:
@@ -171,6 +189,19 @@ class TippingExplorer(Explorer):
 
     def calls(self) -> dict[str, Call]:
         return {"result": self.analysis.call(self.settings)}
+
+    def _score_control(self, name: str) -> Any:
+        """Shown for the methods that have this option."""
+        return self.only_if(
+            lambda: name in self.analysis.call(self.settings).options,
+            controls.control(self.param[name]),
+        )
+
+    def _borrows_edges(self) -> bool:
+        return self.method in ("dnb", "ic")
+
+    def _borrowing_note(self) -> Any:
+        return self.only_if(self._borrows_edges, text_pane(markup("note", _BORROWED)))
 
     def _arm_menus(self) -> list[Any]:
         arms = {str(name): name for name in groups(self.course)}
@@ -196,17 +227,40 @@ class TippingExplorer(Explorer):
         return FigureView(title, make, self.analysis.result, "time", *inputs, **options)
 
     def _curves_tab(self) -> Tab:
-        curves = self._at_time("Candidate curves", plot.tipping_curves, on_tap=self._tap_time)
+        stages, now = self.analysis, (self.analysis.result, "time")
+        curves = self._at_time(
+            "Candidate curves",
+            plot.tipping_curves,
+            on_tap=self._tap_time,
+            also=[main_table("Scores by time", stages.result)],
+        )
         network = self._at_time(
             "Differential network",
             lambda drawn, time: plot.tipping_network(drawn[0], time=time, places=drawn[1]),
-            self.analysis.map,
+            stages.map,
             on_tap=self._tap_node,
+            also=[
+                network_of(
+                    "Genes shown", lambda drawn, *at: _graph(drawn[0], *at), stages.map, *now
+                ),
+                network_of(
+                    "Differential network", partial(_graph, unchanged=False), stages.wiring, *now
+                ),
+            ],
         )
-        return Tab("Curves and network", [[curves, network]])
+        return Tab("Curves and network", [[curves, network], [self._borrowing_note()]])
 
     def _genes_tab(self) -> Tab:
         heatmap = self._at_time("Local scores", plot.tipping_heatmap, on_tap=self._tap_row)
+        table = TableView(
+            "Biomarker genes",
+            biomarker_table,
+            *(self.analysis.result, self.analysis.genes, "time"),
+            on_click=lambda row: self.param.update(gene=str(row["Gene"])),
+        )
+        return Tab("Genes", [[heatmap, table]])
+
+    def _turnover_tab(self) -> Tab:
         table = TableView(
             "Turnover",
             turnover_table,
@@ -216,22 +270,26 @@ class TippingExplorer(Explorer):
         finding = TextView(
             "Turnover finding", lambda found: markup("note", found.finding), self.analysis.turnover
         )
-        return Tab("Genes and turnover", [[heatmap, table], [finding]])
+        return Tab("Turnover", [[finding], [table]], applies=lambda: not self._borrows_edges())
 
     def _local_tab(self) -> Tab:
         def local(period: str, part: xr.Dataset, time: float) -> Any:
             centre = part["gene"].values[0]
             return plot.tipping_local_network(part, centre, time=time, period=period)
 
+        part = self.analysis.local
+        also = [network_of("Local network", _graph, part, self.analysis.result, "time")]
         sides = [
-            self._at_time(f"Local network {period}", partial(local, period), self.analysis.local)
+            self._at_time(f"Local network {period}", partial(local, period), part, also=also)
             for period in PERIODS
         ]
-        return Tab("Local network", [sides, [text_pane(markup("note", _KEY))]])
+        notes = [text_pane(markup("note", _KEY)), self._borrowing_note()]
+        return Tab("Local network", [sides, notes])
 
     def _evidence_tab(self) -> Tab:
+        shuffles = self._at_time("Shuffles", plot.tipping_null)
         views = [
-            self._at_time("Shuffles", plot.tipping_null),
+            self.only_if(lambda: self.has("null_peak"), shuffles),
             self._at_time("Replicates", plot.tipping_influence),
         ]
         parts = FigureView("Parts", plot.tipping_parts, self.analysis.result, on_tap=self._tap_time)
@@ -267,6 +325,12 @@ class TippingExplorer(Explorer):
         ranked = ranked_genes(result, time_position(result, existing(result, self.time)))
         if 0 <= -round(y) < len(ranked):
             self.gene = str(result["gene"].values[ranked[-round(y)]])
+
+
+def _graph(
+    wiring: xr.Dataset, result: xr.Dataset, time: float | None, unchanged: bool = True
+) -> nx.Graph:
+    return differential_network(wiring, time=existing(result, time), unchanged=unchanged)
 
 
 def _locate(result: xr.Dataset, query: str) -> str:

@@ -24,7 +24,7 @@ METHODS = {
     "Ic index": "ic",
     "Landscape": "landscape",
 }
-SETTINGS = ("method", "control", "case", "alpha", "switch_prior", "baseline")
+SETTINGS = ("method", "control", "case", "alpha", "switch_prior", "baseline", "summary")
 
 
 class TippingStages:
@@ -38,7 +38,7 @@ class TippingStages:
     ) -> None:
         self.course, self.network, self._executor = course, network, executor
         self.result = Stage("tipping", self._result, *SETTINGS)
-        self.wiring = Stage("wiring", self._wiring, self.result, *SETTINGS[1:])
+        self.wiring = Stage("wiring", self._wiring, self.result, "control", "case")
         self.map = Stage("map", _map, self.wiring, self.result)
         self.local = Stage("local network", _local, self.wiring, self.result, "gene")
         self.turnover = Stage("turnover", self._turnover, self.wiring, self.result, "time")
@@ -60,14 +60,16 @@ class TippingStages:
             data["network"] = self.network
         return Call.from_settings(f"tipping.{method}", data, options)
 
-    def _result(self, *values: Any, **more: Any) -> xr.Dataset:
-        return self.call(dict(zip(SETTINGS, values, strict=True)) | more).run(self._executor())
+    def _result(self, *values: Any) -> xr.Dataset:
+        return self.call(dict(zip(SETTINGS, values, strict=True))).run(self._executor())
 
-    def _wiring(self, result: xr.Dataset, *settings: Any) -> xr.Dataset:
+    def _wiring(self, result: xr.Dataset, control: Any, case: Any) -> xr.Dataset:
         """A result with differential networks. ``dnb`` has none, so it borrows the I-score's."""
-        return (
-            result if "edge" in result.dims else self._result("iscore", *settings, permutations=0)
-        )
+        if "edge" not in result.dims:
+            settings = {"method": "iscore", "control": control, "case": case, "permutations": 0}
+            result = self.call(settings).run(self._executor())
+            del result.attrs["finding"]  # or a report would give two verdicts
+        return result
 
     def _turnover(self, wiring: xr.Dataset, result: xr.Dataset, time: float | None) -> xr.Dataset:
         second = result["time"].values[1]  # nothing comes before the first
@@ -78,6 +80,13 @@ class TippingStages:
 def existing(result: xr.Dataset, time: float | None) -> float:
     """``time`` if the result has it, else the peak."""
     return time if time in result["time"].values.tolist() else result["peak_time"].item()  # type: ignore[return-value]
+
+
+def biomarker_table(result: xr.Dataset, genes: list[str], time: float | None) -> pd.DataFrame:
+    """The chosen genes, best first, with their scores at ``time``."""
+    now = result.sel(gene=genes, time=existing(result, time))
+    names = {"Name": gene_names(now)} if "symbol" in now.coords else {}
+    return pd.DataFrame({"Gene": genes, **names, "Local score": now["local_score"].values})
 
 
 def turnover_table(table: xr.Dataset) -> pd.DataFrame:

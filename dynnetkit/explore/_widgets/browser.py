@@ -6,7 +6,7 @@ browser's history at every move of a slider.
 
 from base64 import b64encode
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import panel_material_ui as pmui
 import param
@@ -18,24 +18,124 @@ _MOST_BYTES_IN_A_MESSAGE = 2_000_000  # proxies, such as Binder's, drop longer m
 
 
 class FileSaver(JSComponent):
-    """Invisible. ``save`` hands a file to the browser."""
+    """Hands files to the browser, and says in a corner of the window how they are coming on."""
 
     _esm = """
     export function render({model}) {
-        const parts = []
-        model.on("msg:custom", ({part, name}) => {
-            if (name === undefined)
+        const parts = [], note = document.createElement("div")
+        let awaited = 0
+        note.className = "download-message"
+        note.onclick = () => note.remove()
+        const say = (text, background) => {
+            note.textContent = text
+            note.style.cssText = `position: fixed; right: 16px; bottom: 32px; z-index: 9999;
+                max-width: 420px; padding: 8px 14px; border-radius: 4px; font: 13px system-ui;
+                color: white; background: ${background}`
+            document.body.append(note)
+        }
+        model.on("msg:custom", ({part, name, error}) => {
+            if (part !== undefined)
                 return parts.push(Uint8Array.from(atob(part), letter => letter.charCodeAt(0)))
+            if (name === undefined && error === undefined)
+                return awaited++, say("Making the file…", "#263238")
+            if (--awaited <= 0) note.remove()
+            if (error !== undefined) return say(`${error} (Click to close.)`, "#A84300")
             const href = URL.createObjectURL(new Blob(parts.splice(0)))
             Object.assign(document.createElement("a"), {href, download: name}).click()
             setTimeout(() => URL.revokeObjectURL(href), 60000)
         })
+        model.on("remove", () => note.remove())
     }"""
+
+    def announce(self) -> None:
+        """Say that a file is being made. ``save`` or ``refuse`` must follow."""
+        self._send_msg({})
+
+    def refuse(self, reason: str) -> None:
+        self._send_msg({"error": reason})
 
     def save(self, name: str, content: bytes) -> None:
         for part in spans(len(content), _MOST_BYTES_IN_A_MESSAGE):
             self._send_msg({"part": b64encode(content[part]).decode()})
         self._send_msg({"name": name})
+
+
+class FileChoice(JSComponent):
+    """Asks for one of ``choices``, each [title, ending, label]. It has no state to get stuck in."""
+
+    choices = param.List()
+
+    def on_choice(self, callback: Callable[[str, str], None]) -> None:
+        """``callback(title, ending)`` hears each request."""
+        self.on_msg(lambda event: callback(*self.choices[int(event.data)][:2]))
+
+
+class DownloadMenu(FileChoice):
+    """An arrow that opens a list of files."""
+
+    _stylesheets: ClassVar = [
+        """
+    div { position: relative; width: 24px; height: 22px; border-radius: 4px; }
+    div:hover, div:focus-within { background: #E1F0F8; }
+    svg { margin: 3px 4px; fill: none; stroke: #0072B2; stroke-width: 1.6; }
+    select { position: absolute; inset: 0; width: 100%; opacity: 0; cursor: pointer; }
+    """
+    ]
+    _esm = """
+    export function render({model}) {
+        const box = document.createElement("div")
+        box.innerHTML = `<svg width="16" height="16"><path d="M8 1v9M4 6.5l4 4 4-4M2 14h12"/></svg>
+            <select title="Download" aria-label="Download"><option hidden></option></select>`
+        const menu = box.lastChild
+        let group
+        model.choices.forEach(([title, ending, label], place) => {
+            if (group?.label !== title) menu.append(group = document.createElement("optgroup"))
+            group.label = title
+            group.append(new Option(label, place))
+        })
+        menu.onchange = () => {
+            model.send_msg(menu.value)
+            menu.selectedIndex = 0
+        }
+        return box
+    }"""
+
+
+class DownloadButtons(FileChoice):
+    """A button for each file. The first stands out."""
+
+    _stylesheets: ClassVar = [
+        """
+    button { font: 500 13px system-ui, sans-serif; padding: 7px 14px; margin: 0 8px 4px 0;
+             border: 1px solid #0072B2; border-radius: 4px; cursor: pointer;
+             color: #0072B2; background: white; }
+    button:first-child { color: white; background: #0072B2; }
+    """
+    ]
+    _esm = """
+    export function render({model}) {
+        const row = document.createElement("div")
+        model.choices.forEach((choice, place) => {
+            const button = row.appendChild(document.createElement("button"))
+            button.textContent = choice[2]
+            button.onclick = () => model.send_msg(String(place))
+        })
+        return row
+    }"""
+
+
+class EchoFilter(JSComponent):
+    """Invisible. Stops a notebook from sending the kernel's own changes back to it.
+
+    Panel does so for every change. An echo that arrives after the next change would undo that one,
+    as if the user had chosen the older value. Bokeh marks such changes, and its server drops them.
+    """
+
+    _esm = """
+    export function render({view}) {
+        const page = view.model.document, patch = page.create_json_patch.bind(page)
+        page.create_json_patch = events => patch(events.filter(event => event.sync))
+    }"""
 
 
 class AddressBar(JSComponent):

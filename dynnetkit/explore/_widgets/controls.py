@@ -34,7 +34,7 @@ LOOK = {
     "description": "",
     "margin": (6, 10, 0, 10),
 }
-IN_A_TAB = {"width": 270, "sizing_mode": "fixed"}  # for a control outside the sidebar
+IN_A_TAB = {"width": 250, "sizing_mode": "fixed"}  # for a control outside the sidebar
 _MILLISECONDS_TO_SETTLE = 8  # enough to merge the steps of a drag that queued behind a drawing
 _WIDGETS = {
     param.Integer: pmui.IntSlider,
@@ -90,11 +90,21 @@ class _Choice:
         return self._pane
 
 
+class SteadySelect(pmui.Select):
+    """Ignores a click on an option that was replaced while the click was on its way."""
+
+    def _process_property_change(self, props: dict[str, Any]) -> dict[str, Any]:
+        if props.get("value", self.value) not in self.labels:
+            props = {name: value for name, value in props.items() if name != "value"}
+            self.param.trigger("value")  # so that the browser shows the real choice again
+        return super()._process_property_change(props)
+
+
 class Menu(_Choice):
     """A drop-down list of what it is offered."""
 
     def __init__(self, setting: param.Parameter) -> None:
-        super().__init__(setting, pmui.Select(label=setting.label, disabled=True, **LOOK))
+        super().__init__(setting, SteadySelect(label=setting.label, disabled=True, **LOOK))
 
     def _show(self, label: str | None) -> None:
         labels = list(self.options)

@@ -8,7 +8,7 @@ import panel as pn
 from dynnetkit.explore._widgets.text import markup, text_pane
 from dynnetkit.plot._style import BLUE, LIGHT
 
-SIDEBAR_WIDTH = 290
+SIDEBAR_WIDTH, NOTEBOOK_SIDEBAR_WIDTH = 290, 220
 
 
 def page(title: str, sidebar: Sequence[Any], main: Any) -> pn.Column:
@@ -29,11 +29,11 @@ def title_bar(title: str, *items: Any) -> pn.Row:
     return pn.Row(name, *items, sizing_mode="stretch_width", styles={"background": BLUE})
 
 
-def beside(sidebar: Sequence[Any], main: Any, **options: Any) -> pn.Row:
+def beside(sidebar: Sequence[Any], main: Any, width: int = SIDEBAR_WIDTH, **options: Any) -> pn.Row:
     """Controls that scroll on their own, to the left of ``main``."""
     controls = pn.Column(
         *sidebar,
-        width=SIDEBAR_WIDTH,
+        width=width,
         sizing_mode="stretch_height",
         scroll="y-auto",
         styles={"border-right": f"1px solid {LIGHT}"},
