@@ -22,7 +22,7 @@ expect.set_options(timeout=PATIENCE)
 # The titles of the figures that are drawn on the page.
 FIGURE_TITLES = """() => window.Bokeh?.index === undefined ? [] : [...Bokeh.index.all_views()]
     .filter(view => view.model.type === "Plot" && view.el.isConnected && view.has_finished())
-    .map(view => view.model.title.text)"""
+    .map(view => view.model.title.text.replaceAll("\\n", " "))"""
 FIGURES_FIT = """() => [...Bokeh.index.all_views()].filter(view => view.model.type === "Plot")
     .every(view => view.canvas.bbox.height === view.bbox.height)"""
 # No figure is narrow, or reaches past the notebook's output area.

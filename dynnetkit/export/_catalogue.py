@@ -8,7 +8,7 @@ import xarray as xr
 
 from dynnetkit import plot
 from dynnetkit.core.data import label
-from dynnetkit.plot._style import Figure, styled
+from dynnetkit.plot._style import Figure, escaped_title
 
 Draw = Callable[[xr.Dataset], Figure]
 ZHANG = (
@@ -35,6 +35,10 @@ _WIRED = (*_TIPPING, plot.tipping_network)
 FDR = (
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. J R Stat Soc B 57:289–300."
+)
+LIMMA = (
+    "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential "
+    "expression in microarray experiments. Stat Appl Genet Mol Biol 3:3."
 )
 TREE_CUT = (
     "Langfelder P, Zhang B, Horvath S (2008). Defining clusters from a hierarchical cluster tree: "
@@ -154,7 +158,7 @@ _ENTRIES = {
     "preprocess.sample_quality": _entry(
         "Sample quality", [], plot.sample_tree, plot.sample_pca, plot.sample_distributions
     ),
-    "preprocess.differential": Entry("Differential expression", [FDR]),
+    "preprocess.differential": _entry("Differential expression", [LIMMA, FDR], plot.volcano),
     "enrich": _entry("Enrichment", [FDR], plot.enrichment),
     "coexpression": Entry("Co-expression", _WGCNA),
     **{f"coexpression.{name}": entry for name, entry in _COEXPRESSION.items()},
@@ -209,7 +213,7 @@ def _each(result: xr.Dataset, dim: str, word: str) -> dict[str, Draw]:
     """The figures of a result that stacks several networks along ``dim``."""
 
     def network(title: str, value: object, stacked: xr.Dataset) -> Figure:
-        return styled(plot.dynamic_network(stacked.sel({dim: value})), title)
+        return plot.dynamic_network(stacked.sel({dim: value})).opts(title=escaped_title(title))
 
     if "edge_score" not in result:
         return {"Area by prior": plot.area_by_prior} if dim == "changepoint_prior" else {}

@@ -16,9 +16,11 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, LogNorm, Normalize, to_rgba_array
 
 from dynnetkit.core.errors import InputError
+from dynnetkit.plot._style import NO_BREAK
 
 POINTS_PER_PIXEL = 0.75
-_MARKERS = {
+_MOST_SHAPES = 4000  # more points or cells than this become a picture inside an SVG or PDF
+MARKERS = {
     **{"square": "s", "triangle": "^", "inverted_triangle": "v", "diamond": "d", "hex": "H"},
     **{"star": "*", "plus": "P", "cross": "P", "x": "X", "asterisk": "*", "dash": "_"},
 }
@@ -59,7 +61,7 @@ class Marks:
     def outline(self) -> dict[str, Any]:
         """How lines are drawn, in the words of a matplotlib collection."""
         widths = POINTS_PER_PIXEL * self.numbers("line_width")[0]
-        dashes = ["dashed" if dash and dash != "solid" else "solid" for dash in self["line_dash"]]
+        dashes = ["dashed" if len(d) and d != "solid" else "solid" for d in self["line_dash"]]
         style = dashes if len(set(dashes)) > 1 and widths.all() else dashes[0]
         return {"edgecolors": self.colors("line"), "linewidths": widths, "linestyles": style}
 
@@ -84,6 +86,11 @@ def color_scale(mapper: models.ContinuousColorMapper) -> ScalarMappable:
     colors = ListedColormap(_rgba(mapper.palette)).with_extremes(bad=_css(mapper.nan_color))
     norm = LogNorm if isinstance(mapper, models.LogColorMapper) else Normalize
     return ScalarMappable(norm(mapper.low, mapper.high), colors)
+
+
+def plain(text: object) -> str:
+    """Text without what kept Bokeh from reading it as a formula."""
+    return str(getattr(text, "text", text) or "").replace(NO_BREAK, "")
 
 
 def points(font_size: str) -> float:
@@ -165,10 +172,11 @@ def _scatter(axes: Axes, marks: Marks) -> None:
             x[these],
             y[these],
             (POINTS_PER_PIXEL * size[these]) ** 2,
-            marker=_MARKERS.get(marker, "o"),
+            marker=MARKERS.get(marker, "o"),
             facecolors=fill[these],
             edgecolors=line[these],
             linewidths=POINTS_PER_PIXEL * width[these],
+            rasterized=these.sum() > _MOST_SHAPES,
         )
 
 
@@ -180,8 +188,13 @@ def _image(axes: Axes, marks: Marks) -> None:
             colors = color_scale(marks.model.color_mapper).to_rgba(pixels, bytes=True)
         else:
             colors = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
-        extent = (x, x + width, y, y + height)
-        axes.imshow(colors, origin="lower", extent=extent, aspect="auto", interpolation="none")
+        rows, columns = pixels.shape[:2]
+        if rows * columns <= _MOST_SHAPES and columns <= 100:  # viewers would blur so few pixels
+            edges = np.linspace(x, x + width, columns + 1), np.linspace(y, y + height, rows + 1)
+            axes.pcolormesh(*edges, colors, edgecolors="face", linewidth=0.1)
+        else:
+            extent = (x, x + width, y, y + height)
+            axes.imshow(colors, origin="lower", extent=extent, aspect="auto", interpolation="none")
 
 
 def _text(axes: Axes, marks: Marks) -> None:
@@ -192,11 +205,15 @@ def _text(axes: Axes, marks: Marks) -> None:
         *(marks[name] for name in names),
         strict=True,
     ):
-        if str(text) and np.isfinite([x, y]).all():
+        is_inside = all(
+            min(ends) <= at <= max(ends)
+            for at, ends in ((x, axes.get_xlim()), (y, axes.get_ylim()))
+        )
+        if str(text) and is_inside:
             axes.text(
                 x,
                 y,
-                str(text),
+                plain(text),
                 color=color,
                 size=points(size),
                 ha=align,
@@ -205,7 +222,7 @@ def _text(axes: Axes, marks: Marks) -> None:
                 style="italic" if "italic" in style else "normal",
                 rotation=np.degrees(angle),
                 rotation_mode="anchor",
-                clip_on=True,
+                linespacing=1.05,
             )
 
 

@@ -1,11 +1,15 @@
 """Tables as CSV, TSV and Excel, in which a name can never become a formula."""
 
+import math
 from collections.abc import Hashable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import xarray as xr
+import xlsxwriter
 
 from dynnetkit.core.errors import InputError, check_choice, some
 from dynnetkit.core.main_table import names_along
@@ -130,13 +134,34 @@ def _write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
     for name, frame in sheets.items():
         if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
             raise InputError(f"The table {name!r} is too large for Excel. Write it as .csv.")
-    with pd.ExcelWriter(path, "xlsxwriter") as book:
+    # Rows go straight to the file. pandas would first make a styled object of every cell.
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        bold = book.add_format({"bold": True})
         for name, frame in sheets.items():
-            sheet = book.book.add_worksheet(name[:31])
-            # By default, text that looks like a formula or a link would become one.
-            sheet.add_write_handler(str, _write_string)
-            frame.to_excel(book, sheet_name=name[:31], index=False, freeze_panes=(1, 0))
+            sheet = book.add_worksheet(name[:31])
+            sheet.freeze_panes(1, 0)
+            for place, title in enumerate(frame.columns):
+                _write_cell(sheet, 0, place, title, bold)
+            columns = [column for _, column in frame.items()]
+            writers = [
+                sheet.write_number if _is_plain_numbers(column) else partial(_write_cell, sheet)
+                for column in columns
+            ]
+            for row, cells in enumerate(zip(*(c.tolist() for c in columns), strict=True), 1):
+                for place, cell in enumerate(cells):
+                    writers[place](row, place, cell)
 
 
-def _write_string(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
-    return sheet.write_string(row, column, text, *style) if text else None
+def _is_plain_numbers(column: pd.Series) -> bool:
+    values = column.to_numpy()
+    return values.dtype.kind in "fiu" and bool(np.isfinite(values).all())
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any, *style: Any) -> None:
+    """Text is always written as text: by default it could become a formula or a link."""
+    if isinstance(cell, bool | np.bool_):
+        sheet.write_boolean(row, column, cell, *style)
+    elif isinstance(cell, int | float | np.number) and math.isfinite(cell):
+        sheet.write_number(row, column, cell, *style)
+    elif pd.isna(cell) is not True and str(cell):
+        sheet.write_string(row, column, str(cell), *style)

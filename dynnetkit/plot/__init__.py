@@ -1,5 +1,6 @@
 """Figures: a result in, a HoloViews object out. Those that show the data take it second."""
 
+from dynnetkit.plot._coexpression.eigengenes import eigengene_by_trait, eigengene_network
 from dynnetkit.plot._coexpression.hubs import hub_network, module_expression
 from dynnetkit.plot._coexpression.preservation import (
     differential_connectivity,
@@ -7,20 +8,21 @@ from dynnetkit.plot._coexpression.preservation import (
     module_preservation,
 )
 from dynnetkit.plot._coexpression.soft_threshold import (
+    adjacency_functions,
     degree_distribution,
     fit_indices,
     mean_connectivity,
     scale_free_fit,
 )
 from dynnetkit.plot._coexpression.stability import module_flow, module_stability
+from dynnetkit.plot._coexpression.survival import kaplan_meier
 from dynnetkit.plot._coexpression.topology import (
     clustering_by_connectivity,
     gene_map,
     removal_response,
+    share_by_connectivity,
 )
 from dynnetkit.plot._coexpression.traits import (
-    eigengene_by_trait,
-    kaplan_meier,
     module_significance,
     module_traits,
     screening_rates,
@@ -28,7 +30,12 @@ from dynnetkit.plot._coexpression.traits import (
     significance_by_connectivity,
 )
 from dynnetkit.plot._dendrogram import overlap_heatmap, tree
-from dynnetkit.plot._dynamic.accuracy import area_by_prior, precision_recall, roc_curve
+from dynnetkit.plot._dynamic.accuracy import (
+    area_by_prior,
+    area_by_setting,
+    precision_recall,
+    roc_curve,
+)
 from dynnetkit.plot._dynamic.changepoints import changepoint_traces, edge_coefficient
 from dynnetkit.plot._dynamic.convergence import chain_agreement, chain_traces
 from dynnetkit.plot._dynamic.iohmm import branching_paths
@@ -56,9 +63,12 @@ from dynnetkit.plot._tipping.scores import (
     tipping_null,
     tipping_parts,
 )
+from dynnetkit.plot._volcano import volcano
 
 __all__ = [
+    "adjacency_functions",
     "area_by_prior",
+    "area_by_setting",
     "branching_paths",
     "chain_agreement",
     "chain_traces",
@@ -72,6 +82,7 @@ __all__ = [
     "edge_heatmap",
     "edge_turnover",
     "eigengene_by_trait",
+    "eigengene_network",
     "enrichment",
     "epoch_posterior",
     "fit_indices",
@@ -100,6 +111,7 @@ __all__ = [
     "sample_tree",
     "scale_free_fit",
     "screening_rates",
+    "share_by_connectivity",
     "signal_robustness",
     "signaling_pathway",
     "significance_by_connectivity",
@@ -113,6 +125,7 @@ __all__ = [
     "tipping_null",
     "tipping_parts",
     "tree",
+    "volcano",
 ]
 
 

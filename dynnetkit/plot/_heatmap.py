@@ -6,45 +6,67 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from dynnetkit.plot._style import shorten
+from dynnetkit.plot._fitting import CELL_TEXT
+from dynnetkit.plot._style import INK, shorten
+
+COLOR_BAR = {
+    "width": 10,
+    "bar_line_color": None,
+    "title_text_font_style": "normal",
+    "title_text_font_size": "9pt",
+}
+NO_TICK = (-1e9, "")  # HoloViews takes an empty list for a wish for the usual ticks
 
 
-def image(values: np.ndarray, label: str, **options: Any) -> hv.Image:
-    """``values`` with a colour bar. Cell (row, column) is centred on x = column, y = -row."""
+def image(
+    values: np.ndarray,
+    label: str,
+    *,
+    dimension: str = "value",
+    bounds: tuple[float, ...] = (),
+    **options: Any,
+) -> hv.Image:
+    """``values`` with a colour bar. Cell (row, column) is centred on x = column, y = -row.
+
+    Images with the same ``dimension`` share their colour scale. ``bounds`` puts it elsewhere.
+    """
     cells = values if values.size else np.zeros((1, 1))
     rows, columns = cells.shape
     return hv.Image(
         cells.astype(np.float32),
-        bounds=(-0.5, 0.5 - rows, columns - 0.5, 0.5),
+        bounds=bounds or (-0.5, 0.5 - rows, columns - 0.5, 0.5),
         kdims=["column", "row"],
-        vdims=[hv.Dimension("value", label=label)],
+        vdims=[hv.Dimension(dimension, label=label)],
     ).opts(
         colorbar=True,
         clabel=label,
-        colorbar_opts={
-            "width": 10,
-            "bar_line_color": None,
-            "title_text_font_style": "normal",
-            "title_text_font_size": "9pt",
-        },
+        colorbar_opts=COLOR_BAR,
         backend="bokeh",
         **options,
     )
 
 
 def named_axes(
-    rows: Sequence[object] | np.ndarray, columns: Sequence[object] | np.ndarray, most: int = 40
+    rows: Sequence[object] | np.ndarray, columns: Sequence[object] | np.ndarray, most: int = 150
 ) -> dict[str, Any]:
-    """Options that name an ``image``'s rows and columns; past ``most``, only every few."""
+    """Options that name an ``image``'s rows and columns; past ``most``, none of them."""
 
     def ticks(names: Sequence[object] | np.ndarray, direction: int) -> list[tuple[int, str]]:
-        places = range(0, len(names), max(1, -(-len(names) // most)))
-        return [(direction * place, shorten(names[place])) for place in places] or [(0, "")]
+        named = names if len(names) <= most else []
+        return [(direction * i, shorten(name)) for i, name in enumerate(named)] or [NO_TICK]
 
     return {
         "xticks": ticks(columns, 1),
         "yticks": ticks(rows, -1),
         "xlim": (-0.5, max(len(columns), 1) - 0.5),
         "ylim": (0.5 - max(len(rows), 1), 0.5),
-        "xrotation": 50,
+        "xrotation": 50 if len(columns) <= 12 else 90,
     }
+
+
+def cell_texts(text: np.ndarray, is_dark: np.ndarray) -> hv.Labels:
+    """Text in an ``image``'s cells. In small cells only its first line shows, or only its "*"."""
+    rows, columns = np.indices(text.shape).reshape(2, -1)
+    ink = np.where(is_dark, "#FFFFFF", INK).ravel()
+    labels = hv.Labels((columns, -rows, text.ravel(), ink), ["column", "row"], [CELL_TEXT, "ink"])
+    return labels.opts(text_color="ink", text_font_size="7pt")

@@ -20,7 +20,8 @@ _EDGE_OF_FIGURE = 1.3
 def seat(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
     """Places that follow the graph's distances, each moved to a seat of its own.
 
-    Springs would pull a protein complex into a knot in which no name can be read.
+    Springs would pull a protein complex into a knot in which no name can be read. The genes of one
+    ``subnetwork``, if the nodes have that attribute, are kept together.
     """
     from scipy.optimize import linear_sum_assignment  # slow to import
 
@@ -28,11 +29,17 @@ def seat(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
         return dict.fromkeys(graph, (0.0, 0.0))
     if len(graph) > _MOST_SEATED:
         return _sunflower(graph)
-    steps = sparse.csgraph.shortest_path(graph_matrix(graph, list(graph)), unweighted=True)
-    # The root keeps long chains from taking up the room that dense parts need.
-    wanted = _least_stress(np.sqrt(np.minimum(steps, 2 * steps[np.isfinite(steps)].max() + 2)))
-    low, high = wanted.min(axis=0), wanted.max(axis=0)
-    wanted = (2 * wanted - low - high) / np.maximum(high - low, 1e-6)
+    # Genes without an edge go along the foot, where they do not squeeze the rest.
+    is_linked = np.array(
+        [degree > 0 or "subnetwork" in graph.nodes[n] for n, degree in graph.degree]
+    )
+    loose = np.count_nonzero(~is_linked)
+    wanted = np.zeros((len(graph), 2))
+    wanted[~is_linked] = np.c_[np.linspace(-1, 1, loose), np.full(loose, -1.2)]
+    if is_linked.sum() > 1:
+        shape = _shape(graph, [node for node, yes in zip(graph, is_linked, strict=True) if yes])
+        share = 0.7 * loose / len(graph)
+        wanted[is_linked] = shape * (1, 1 - share) + (0, share)
 
     # Names are wide, so there are fewer columns than rows. Uneven seats keep edges apart.
     columns = int(np.ceil(np.sqrt(_SEATS_PER_GENE * len(graph) / _ROWS_PER_COLUMN)))
@@ -43,6 +50,39 @@ def seat(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
     seats = np.column_stack([1.12 * x, 1.08 * ((2 * (row + nudge[1]) + 1) / rows - 1)])
     _, taken = linear_sum_assignment(((wanted[:, None] - seats) ** 2).sum(axis=2))
     return dict(zip(graph, map(tuple, seats[taken].tolist()), strict=True))
+
+
+def _shape(graph: nx.Graph, nodes: list[Hashable]) -> np.ndarray:
+    """Where ``nodes`` would stand if their names needed no room."""
+    steps = sparse.csgraph.shortest_path(
+        graph_matrix(graph, nodes), directed=False, unweighted=True
+    )
+    # The root keeps long chains from taking up the room that dense parts need.
+    distances = np.sqrt(np.minimum(steps, steps[np.isfinite(steps)].max() + 1))
+    parts = np.array([graph.nodes[node].get("subnetwork") or "" for node in nodes], str)
+    points = _least_stress(distances) if len(set(parts) - {""}) < 2 else _apart(distances, parts)
+    low, high = points.min(axis=0), points.max(axis=0)
+    return (2 * points - low - high) / np.maximum(high - low, 1e-6)
+
+
+def _apart(distances: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Places in a disc for each part, with near parts side by side. A gene of no part is alone."""
+    keys = [name or row for row, name in enumerate(parts.tolist())]
+    members = [np.flatnonzero([key == own for key in keys]) for own in dict.fromkeys(keys)]
+    radius = np.sqrt([len(rows) for rows in members])
+    reach = radius[:, None] + radius + 0.6
+    between = np.array([[distances[np.ix_(a, b)].min() for b in members] for a in members])
+    centres = _least_stress(reach * np.sqrt(between)) @ [1, 1j]
+    for pull in np.linspace(0.1, 0, 4 * _ROUNDS):  # draw the discs together, but not over another
+        centres *= 1 - pull
+        apart = centres[:, None] - centres
+        centres += (0.5 * (reach - np.abs(apart)).clip(0) * np.sign(apart)).sum(axis=1)
+    points = np.zeros(len(parts), complex)
+    for rows, centre, size in zip(members, centres, radius, strict=True):
+        own = _least_stress(distances[np.ix_(rows, rows)]) @ [1, 1j] if len(rows) > 1 else 0j
+        own -= np.mean(own)
+        points[rows] = centre + 0.7 * size * own / (np.abs(own).max() or 1)
+    return np.column_stack([points.real, points.imag])
 
 
 def _sunflower(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:

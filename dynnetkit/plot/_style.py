@@ -1,12 +1,19 @@
 """The look that all figures share."""
 
+import re
 import sys
 import threading
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import holoviews as hv
 import numpy as np
 import panel as pn
+from bokeh import models
+
+from dynnetkit.plot._fitting import POINT_NAME, fit_labels, keep_square, wrap_titles
+from dynnetkit.plot._key import Key, Mark
 
 
 def load_backend() -> None:
@@ -29,6 +36,11 @@ Figure: TypeAlias = hv.core.Dimensioned
 # From the palette of Okabe and Ito, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 INK, GREY, LIGHT = "#263238", "#78909C", "#CFD8DC"
+NOTE = "#546E7A"
+GROUP_COLORS = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", VERMILION, "#F0E442", INK, GREY)
+NO_BREAK = "\u200b"  # has no width
+_MOST_NAMES_FORCED = 32
+_FORMULA_MARK = re.compile(r"(\$(?=\$)|\\(?=[\[(]))")
 DIVERGING, SEQUENTIAL = "RdBu_r", "YlOrRd"
 # HoloViews keeps all figures' options in one global store, so threads must take turns.
 holoviews_turn = threading.RLock()
@@ -38,21 +50,33 @@ def styled(figure: Figure, title: str, **options: Any) -> Figure:
     """Give ``figure`` its title and the shared look; ``options`` are HoloViews' for Bokeh.
 
     The figure fills the space that it is given, and its axes follow its data when redrawn.
+    Three options are the kit's own. ``note`` stands under the title, and says what an FDR covers or
+    which part is shown. ``key`` is a list of ``Mark``, and stands under the figure. ``square``
+    gives x and y one scale. ``min_height`` also sets the height of an exported figure.
     """
+    note, key, square = (
+        options.pop("note", ""),
+        options.pop("key", ()),
+        options.pop("square", False),
+    )
     shared = {
-        # HoloViews formats titles, and a user's name may hold braces.
-        "title": title.replace("{", "{{").replace("}", "}}"),
+        "title": escaped_title(title),
         "responsive": True,
         "min_height": 260,
         "toolbar": "right",
         "autohide_toolbar": True,
         "active_tools": ["pan"],
         "fontsize": {"title": "10pt", "labels": "9pt", "ticks": "8pt", "legend": "8pt"},
-        "hooks": [_polish],
+        "hooks": [_polish, partial(_explain, note, key, square), _as_typed],
     }
     for element in figure.traverse(specs=[hv.Element]):
         element.opts(framewise=True, backend="bokeh")
     return figure.opts(**shared | options, backend="bokeh")
+
+
+def escaped_title(title: str) -> str:
+    """HoloViews formats titles, and a user's name may hold braces."""
+    return title.replace("{", "{{").replace("}", "}}")
 
 
 def _polish(plot: Any, _: object) -> None:
@@ -76,6 +100,70 @@ def _polish(plot: Any, _: object) -> None:
         )
 
 
+def _explain(note: str, key: Sequence[Mark], square: bool, plot: Any, _: object) -> None:
+    """Runs for every frame, so the models that it makes are kept among the plot's handles."""
+    figure, kept = plot.state, plot.handles
+    if "dnk_note" not in kept:
+        kept["dnk_note"] = models.Title(
+            name="note", text_font_size="8pt", text_font_style="normal", text_color=NOTE, standoff=4
+        )
+        figure.add_layout(kept["dnk_note"], "above")
+        figure.title.standoff = 4
+        wrap_titles(figure, [figure.title, kept["dnk_note"]])
+        if square:
+            keep_square(figure)
+    kept["dnk_note"].update(text=note, visible=bool(note))
+    if key and "dnk_key" not in kept:
+        kept["dnk_key"] = Key(figure)
+    if "dnk_key" in kept:
+        kept["dnk_key"].show(key)
+    for axis in figure.axis:  # of many names, those that have room; more appear on zooming in
+        is_crowded = len(axis.major_label_overrides) > _MOST_NAMES_FORCED
+        if is_crowded != isinstance(axis.major_label_policy, models.NoOverlap):
+            policy = models.NoOverlap(min_distance=0) if is_crowded else models.AllLabels()
+            axis.major_label_policy = policy
+    fit_labels(figure, kept.setdefault("dnk_scripts", {}))
+
+
+def _as_typed(plot: Any, _: object) -> None:
+    """Keep Bokeh from reading a name between $$ signs, or in \\( \\), as a formula."""
+
+    def typed(text: Any) -> Any:
+        return _FORMULA_MARK.sub(rf"\1{NO_BREAK}", text) if isinstance(text, str) else text
+
+    figure = plot.state
+    for part in (figure.title, *figure.above, *figure.below, *figure.left, *figure.right):
+        if isinstance(part, models.Title):
+            part.text = typed(part.text)
+        elif isinstance(part, models.ColorBar):
+            part.title = typed(part.title)
+        elif isinstance(part, models.Axis):
+            part.axis_label = typed(part.axis_label)
+            names = {place: typed(name) for place, name in part.major_label_overrides.items()}
+            if names != part.major_label_overrides:
+                part.major_label_overrides = names
+
+
+def point_names(
+    x: np.ndarray,
+    y: np.ndarray,
+    names: Sequence[object] | np.ndarray,
+    *,
+    dims: Sequence[str] = ("x", "y"),
+    color: str = INK,
+    below: np.ndarray | bool = False,
+) -> hv.Labels:
+    """Names for the points at ``x`` and ``y``, which keep out of each other's way.
+
+    The first have the right of way. On a screen they stand above their points, or ``below``.
+    """
+    text = np.array([shorten(name) for name in names], str)
+    side = np.where(np.broadcast_to(below, len(text)), "top", "bottom")
+    return hv.Labels((x, y, text, side), list(dims), [POINT_NAME, "side"]).opts(
+        text_font_size="8pt", text_color=color, text_baseline="side", apply_ranges=False
+    )
+
+
 def polyline(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Join many short lines, one per row, with NaN: one long line draws far faster."""
     gaps = np.full((len(x), 1), np.nan)
@@ -90,7 +178,12 @@ def rgb(colors: np.ndarray) -> np.ndarray:
     return channels.reshape(-1, 3)[places.reshape(colors.shape)]
 
 
-def shorten(name: object, length: int = 22) -> str:
-    """A name short enough for an axis."""
+def shorten(name: object, length: int = 60) -> str:
+    """A name as text, cut short only if it would leave no room for the figure."""
     text = str(name)
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def p_text(p: float, digits: int = 2) -> str:
+    """A p-value for a figure: 0.031, 5.2e-14."""
+    return f"{p:.{digits}g}" if p >= 0.001 else f"{p:.{digits - 1}e}".replace("e-0", "e-")

@@ -1,6 +1,7 @@
 import re
 import zipfile
 from base64 import b64decode
+from html import escape
 from xml.etree import ElementTree
 
 import holoviews as hv
@@ -11,8 +12,10 @@ import pytest
 from matplotlib.image import imread
 
 import dynnetkit as dnk
+from dynnetkit.export._figure import drawn, figure_bytes
 from dynnetkit.plot._heatmap import image
 from dynnetkit.plot._style import styled
+from tests.export.lettering import faults
 
 MARKUP = "<img src=x onerror=window.ran=1>"
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", "{=A1}", "http://127.0.0.1/"]
@@ -48,6 +51,34 @@ def test_a_heatmap_keeps_its_colours_and_way_up(tmp_path):
     pixels = imread(tmp_path / "map.png")
     corners = [pixels[row, column, :3].tolist() for row in (50, 150) for column in (40, 120)]
     assert corners == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]
+
+
+def test_several_figures_become_lettered_panels(modules):
+    panels = dnk.plot.tree(modules) + dnk.plot.eigengene_network(modules)
+    panels += dnk.plot.adjacency_functions()
+    for layout, rows in ((panels, 2), (panels.clone().cols(3), 1)):
+        with drawn(layout, None, None) as sheet:
+            letters = [text for text in sheet.texts if len(text.get_text()) == 1]
+            assert [text.get_text() for text in letters] == ["A", "B", "C"]
+            assert len({text.get_position()[1] for text in letters}) == rows
+            assert faults(sheet) == []
+
+
+@pytest.mark.parametrize("name", ["$$x_6$$", r"\(a\)"])
+def test_a_name_is_never_a_formula(planted, name):
+    result = dnk.coexpression.modules(planted.rename(weight=name), power=4)
+    for figure in (
+        dnk.plot.module_traits(dnk.coexpression.module_traits(result)),
+        dnk.plot.eigengene_by_trait(result, 1, name),
+    ):
+        assert name in texts(figure_bytes(figure, "svg"))
+
+
+def test_the_check_finds_overlapping_and_clipped_text():
+    with drawn(styled(hv.Curve([1, 2]), "Title"), 3, 3) as sheet:
+        sheet.text(0.02, 0.94, "Over it", rotation=20, rotation_mode="anchor")
+        sheet.text(0.95, 0.5, "Past the edge")
+        assert faults(sheet) == ["'Past the edge' is cut off", "'Title' overlaps 'Over it'"]
 
 
 def test_what_cannot_be_written_is_refused(modules, tmp_path):
@@ -101,9 +132,23 @@ def test_a_report_holds_everything_and_names_stay_text(modules, tmp_path):
         "Zhang B, Horvath S (2005)",
     ):
         assert part in html
+    assert html.index(escape(traits.finding)) < html.index("<img alt") < html.index("<details>")
+    methods = html.split("<h2>Methods</h2>")[1].split("</p>")[0]
+    assert methods.count("power") == 1
+    assert "soft-threshold power 4" in methods
+    assert (
+        "(Zhang and Horvath 2005; Langfelder and Horvath 2008; Langfelder et al. 2008)" in methods
+    )
     assert MARKUP not in html
     assert "<h1>&lt;img src=x" in html
     sources = re.findall(r'(?:src|href)="([^"]*)"', html)
     tree, heatmap = (b64decode(s.removeprefix("data:image/svg+xml;base64,")) for s in sources)
     assert "Tree of 600 genes" in texts(tree)
     assert "turquoise" in texts(heatmap)
+
+
+def test_a_given_figure_stands_beside_its_result(modules, tmp_path):
+    figures = {"Mine": dnk.plot.adjacency_functions(), "Tree": dnk.plot.tree(modules, module=1)}
+    dnk.report(modules, tmp_path / "report.html", figures=figures)
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert html.index('alt="Tree"') < html.index("More figures") < html.index('alt="Mine"')

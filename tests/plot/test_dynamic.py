@@ -50,3 +50,11 @@ def test_several_priors_and_unknown_genes_are_explained(scan):
         dnk.plot.dynamic_network(scan)
     with pytest.raises(dnk.InputError, match="No gene is called Z"):
         dnk.plot.edge_coefficient(scan.isel(changepoint_prior=0), "Z")
+
+
+def test_candidates_are_dashed_and_counted(scan):
+    result = scan.isel(changepoint_prior=1)
+    best = result.edge_score == result.edge_score.max()
+    figure = dnk.plot.dynamic_network(result.assign(edge_supported=best), threshold=0)
+    assert hv.render(figure).title.text == "Network: 1 supported edge, 5 candidates"
+    assert (figure.Segments.I["dash"] == "dashed").sum() == 5

@@ -2,6 +2,7 @@ import holoviews as hv
 import networkx as nx
 import numpy as np
 import pytest
+from matplotlib.path import Path
 from scipy.spatial.distance import pdist
 
 import dynnetkit as dnk
@@ -24,6 +25,16 @@ def test_no_two_genes_share_a_seat(graph):
     places = np.array(list(seat(graph).values()))
     assert pdist(places).min() > 0.15
     assert np.abs(places).max() < 1.25
+
+
+def test_each_subnetwork_keeps_together_inside_its_own_outline():
+    graph = nx.random_partition_graph([20] * 5, 0.3, 0.05, seed=0)
+    nx.set_node_attributes(graph, {n: f"part {n // 20}" for n in graph}, "subnetwork")
+    figure = dnk.plot.subnetwork_graph(graph)
+    for part, outline in enumerate(figure.Polygons.I.split(datatype="array")):
+        inside = Path(outline[:, :2]).contains_points(figure.Points.I.array(["x", "y"]))
+        assert inside[20 * part : 20 * part + 20].all()
+        assert inside.sum() <= 22
 
 
 def test_genes_are_coloured_by_fold_change_and_connectors_marked():

@@ -1,5 +1,7 @@
 """Figures of one module."""
 
+from collections.abc import Sequence
+
 import holoviews as hv
 import networkx as nx
 import numpy as np
@@ -8,12 +10,23 @@ import xarray as xr
 from dynnetkit.coexpression._wgcna.colors import color_values
 from dynnetkit.coexpression._wgcna.labels import module_label
 from dynnetkit.coexpression._wgcna.usable_genes import network_values
-from dynnetkit.core.data import check_expression, gene_names, select
+from dynnetkit.core.course_results import by_array
+from dynnetkit.core.data import (
+    check_either,
+    find_trait,
+    flattened,
+    gene_names,
+    select,
+)
 from dynnetkit.core.errors import check_number
 from dynnetkit.core.stats.scaling import z_scores
+from dynnetkit.plot._bands import sample_bands
 from dynnetkit.plot._coexpression.marks import NO_MODULE
 from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import DIVERGING, GREY, INK, VERMILION, Figure, shorten, styled
+
+_MOST_NAMES = 40
 
 
 def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
@@ -60,24 +73,32 @@ def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
     figure = lines.opts(color="ink", line_width="width", alpha=0.55) * nodes.opts(
         color="fill", line_color=INK, size="size", hover_tooltips=["Gene", ("k within", "@k")]
     )
-    text, align = [shorten(name, 14) for name in names], np.where(side > 0, "left", "right")
+    text, align = [shorten(name) for name in names], np.where(side > 0, "left", "right")
     labels = hv.Labels((x + 0.1 * side, y, text, align), ["x", "y"], ["text", "align"])
     figure *= labels.opts(text_align="align", text_font_size="8pt", text_color=INK)
-    title = f"Hubs of {graph.graph['module']}: |r| ≥ {threshold:.2f}, red if r < 0" if graph else ""
+    title = f"The top {len(graph)} hubs of {graph.graph['module']}" if graph else ""
+    signs = {"r > 0": GREY, "r < 0": VERMILION}
     return styled(
         figure,
         title or NO_MODULE,
+        note=f"The {len(edges):,} strongest of {graph.number_of_edges():,} edges "
+        f"(|r| ≥ {threshold:.2f}). Larger genes are more connected.",
+        key=[Mark(name, color, "solid") for name, color in signs.items()],
+        min_height=320,
         xaxis=None,
         yaxis=None,
-        xlim=(-2.1, 2.1),
+        xlim=(-1.9, 1.9),
         ylim=(-1.05, 1.05),
     )
 
 
-def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str | None) -> Figure:
+def module_expression(
+    result: xr.Dataset, expr: xr.DataArray, module: int | str | None, *, traits: Sequence[str] = ()
+) -> Figure:
     """Plot a module's standardised genes as a heatmap.
 
-    Genes are ordered by falling kME, and samples by rising eigengene.
+    Genes are ordered by falling kME, and samples by rising eigengene. Bands on top show each
+    sample's group, time and batch.
 
     Parameters
     ----------
@@ -87,6 +108,8 @@ def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str 
         The data in which the modules were found.
     module : int or str
         A module's label or colour.
+    traits : list of str, optional
+        More sample annotations to show as bands.
 
     Returns
     -------
@@ -100,7 +123,8 @@ def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str 
     >>> result = dnk.coexpression.modules(expr, power=4)
     >>> figure = dnk.plot.module_expression(result, expr, "blue")
     """
-    shown, title = check_expression(expr)[:0, :0], NO_MODULE
+    result = by_array(result)
+    shown, title = flattened(check_either(expr))[:0, :0], NO_MODULE
     if module is not None:
         one = result.sel(module=module_label(result, module))
         genes = np.flatnonzero(one["label"].values == one["module"].item())
@@ -110,10 +134,15 @@ def module_expression(result: xr.Dataset, expr: xr.DataArray, module: int | str 
         )
         shown = select(select(network_values(expr), one, "gene"), one, "sample")
         title = f"Expression of {one['module_color'].item()} ({len(genes):,} genes)"
+    named = [traits] if isinstance(traits, str) else traits
+    bands = sample_bands(shown, [find_trait(shown, name, "traits") for name in named])
+    axes = named_axes(gene_names(shown), shown["sample"].values, most=_MOST_NAMES)
     return styled(
-        image(z_scores(shown.values), "z-score", cmap=DIVERGING, clim=(-3, 3)),
+        image(z_scores(shown.values), "z-score", cmap=DIVERGING, clim=(-3, 3)) * bands.layer,
         title,
+        key=bands.key,
         xlabel="Samples, by rising eigengene",
         ylabel="Genes, by falling kME",
-        **named_axes(gene_names(shown), shown["sample"].values, most=24),
+        min_height=320,
+        **axes | {"yticks": axes["yticks"] + bands.ticks, "ylim": (axes["ylim"][0], bands.top)},
     )

@@ -7,9 +7,10 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.colors import color_values
+from dynnetkit.coexpression._wgcna.colors import color_names, color_values
 from dynnetkit.core.data import gene_names
 from dynnetkit.plot._heatmap import named_axes
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import GREY, Figure, styled
 
 XY = ["x", "y"]
@@ -47,10 +48,25 @@ def module_bars(table: xr.Dataset, heights: np.ndarray, tips: Mapping[str, Any])
 
 def module_axis(table: xr.Dataset) -> dict[str, Any]:
     """Options that name the modules under ``module_bars``."""
-    axes = named_axes([], table["module_color"].values, most=24)
+    axes = named_axes([], table["module_color"].values)
     return {"xlabel": ""} | {name: axes[name] for name in ("xticks", "xlim", "xrotation")}
 
 
 def top_of(values: np.ndarray, at_least: float) -> float:
     """An axis limit a little above the finite ``values``."""
     return 1.12 * float(np.max(values, where=np.isfinite(values), initial=at_least))
+
+
+def module_swatches(labels: np.ndarray, columns: int) -> tuple[hv.Rectangles, float]:
+    """A strip of module colours to the left of an ``image``, and where that strip starts."""
+    y, left = -np.arange(len(labels)), -0.5 - 0.035 * max(columns, 1)
+    corners = 0 * y + left, y - 0.5, 0 * y + 0.8 * -0.5 + 0.2 * left, y + 0.5
+    strip = hv.Rectangles((*corners, color_values(labels)), ["column", "row", "x1", "y1"], "fill")
+    return strip.opts(color="fill", line_color=GREY, line_width=0.3), left
+
+
+def module_key(table: xr.Dataset) -> list[Mark]:
+    """The colours of ``gene_points``."""
+    labels = np.unique(table["label"].values) if "label" in table else np.empty(0, np.int64)
+    named = zip(color_names(labels).tolist(), color_values(labels).tolist(), strict=True)
+    return [Mark("no module" if name == "grey" else name, color) for name, color in named]

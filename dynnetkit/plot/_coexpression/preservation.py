@@ -7,7 +7,7 @@ import xarray as xr
 from dynnetkit.coexpression._preservation.zsummary import STRONG, WEAK
 from dynnetkit.coexpression._wgcna.colors import color_values
 from dynnetkit.core.data import gene_names
-from dynnetkit.core.errors import check_choice
+from dynnetkit.core.errors import check_choice, count
 from dynnetkit.core.results import check_result
 from dynnetkit.core.stats.significance import FDR
 from dynnetkit.plot._coexpression.marks import (
@@ -18,10 +18,17 @@ from dynnetkit.plot._coexpression.marks import (
     module_bars,
     top_of,
 )
-from dynnetkit.plot._heatmap import image, named_axes
-from dynnetkit.plot._style import GREY, INK, LIGHT, SEQUENTIAL, VERMILION, Figure, styled
-
-_MOST_NUMBERED_MODULES = 10
+from dynnetkit.plot._heatmap import cell_texts, image, named_axes
+from dynnetkit.plot._key import Mark
+from dynnetkit.plot._style import (
+    GREY,
+    LIGHT,
+    SEQUENTIAL,
+    VERMILION,
+    Figure,
+    point_names,
+    styled,
+)
 
 
 def module_preservation(table: xr.Dataset, measure: str = "z_summary") -> Figure:
@@ -53,7 +60,8 @@ def module_preservation(table: xr.Dataset, measure: str = "z_summary") -> Figure
         tips = {"Zsummary": values, "Genes": sizes, "FDR": table["fdr"].values}
         return styled(
             module_bars(table, values, tips) * guide(WEAK) * guide(STRONG),
-            f"Preservation (weak {WEAK}, strong {STRONG})" if len(values) else NO_MODULE,
+            "Module preservation" if len(values) else NO_MODULE,
+            note=f"Above {WEAK} the evidence is moderate, and above {STRONG} strong.",
             ylabel="Zsummary",
             ylim=(-top_of(-values, 0), top_of(values, STRONG)),
             **module_axis(table),
@@ -61,12 +69,13 @@ def module_preservation(table: xr.Dataset, measure: str = "z_summary") -> Figure
     looks = table["module_color"].values, color_values(table["module"].values)
     points = hv.Points((sizes, values, *looks), XY, ["Module", "fill"])
     return styled(
-        points.opts(color="fill", size=11, line_color=GREY, hover_tooltips=["Module"]),
+        points.opts(color="fill", size=11, line_color=GREY, hover_tooltips=["Module"])
+        * point_names(sizes, values, looks[0]),
         "Median rank (1 is best preserved)" if len(values) else NO_MODULE,
         xlabel="Genes in the module",
         ylabel="Median rank",
         xlim=(0, top_of(sizes, 1)),
-        ylim=(len(values) + 0.7, 0.3),
+        ylim=(len(values) + 1, 0),
     )
 
 
@@ -95,22 +104,23 @@ def module_overlap(table: xr.Dataset) -> Figure:
     ours, theirs = table["module_color"].values, table["other_color"].values
     cells = image(jaccard, "Jaccard index", cmap=SEQUENTIAL, clim=(0, 1))
     rows, columns = np.indices(shared.shape).reshape(2, -1)
-    numbered = max(shared.shape) <= _MOST_NUMBERED_MODULES
-    text = np.where(fdr <= FDR, shared.astype(str) if numbered else "·", "").ravel()
-    ink = np.where(jaccard > 0.6, "#FFFFFF", INK).ravel()
-    marks = hv.Labels((columns, -rows, text, ink), cells.kdims, ["text", "ink"])
+    text = np.where(
+        fdr <= FDR, np.char.mod("%d*", shared), np.where(shared > 0, shared.astype(str), "")
+    )
     names = ["First", "Second", "Genes", "FDR"]
     tips = (ours[rows], theirs[columns], shared.ravel(), fdr.ravel())
     return styled(
         cells
-        * marks.opts(text_color="ink", text_font_size="7pt")
+        * cell_texts(text, jaccard > 0.6)
         * hv.Points((columns, -rows, *tips), cells.kdims, names).opts(
             alpha=0, size=10, hover_tooltips=names
         ),
-        f"Shared genes (marked: FDR ≤ {FDR:g})",
+        "Genes that the modules share",
+        note=f"* FDR ≤ {FDR:g} over all {np.isfinite(fdr).sum():,} pairs of modules.",
+        min_height=max(150 + 15 * len(ours), 260),
         xlabel="Second data set",
         ylabel="First data set",
-        **named_axes(ours, theirs, most=20),
+        **named_axes(ours, theirs),
     )
 
 
@@ -143,7 +153,11 @@ def differential_connectivity(table: xr.Dataset) -> Figure:
     return styled(
         points.opts(color="fill", size=4, hover_tooltips=["Gene", "FDR"])
         * hv.Curve(([0, 1], [0, 1]), *XY).opts(color=GREY, line_dash="dashed", line_width=1),
-        f"Connectivity: {passing.sum():,} differ (red, FDR ≤ {FDR:g})",
+        f"Connectivity differs in {count(int(passing.sum()), 'gene')}",
+        key=[
+            Mark(f"FDR ≤ {FDR:g} over {count(len(passing), 'gene')}", VERMILION),
+            Mark("Other genes", LIGHT),
+        ],
         xlabel="k / max k, first data set",
         ylabel="k / max k, second data set",
         xlim=(-0.03, 1.03),

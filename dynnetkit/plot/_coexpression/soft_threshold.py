@@ -3,15 +3,20 @@
 Each marks ``power`` or ``threshold``, whichever the scan has; by default the suggested one.
 """
 
+from collections.abc import Sequence
+from itertools import cycle
+
 import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from dynnetkit.core.errors import InputError, check_choice
+from dynnetkit.core.errors import InputError, check_choice, check_number
 from dynnetkit.core.results import check_result, parameters
 from dynnetkit.plot._coexpression.marks import guide
-from dynnetkit.plot._style import BLUE, GREEN, ORANGE, VERMILION, Figure, styled
+from dynnetkit.plot._key import Mark
+from dynnetkit.plot._style import BLUE, GREEN, GROUP_COLORS, INK, ORANGE, VERMILION, Figure, styled
 
+_MARKS = "The dot marks the choice, and the dashed line the target."
 _AXES = {"power": "Soft-threshold power", "threshold": "Hard threshold"}
 
 
@@ -44,6 +49,7 @@ def scale_free_fit(
     return styled(
         _along_scan(scan, chosen, "r_squared") * guide(parameters(scan)["target_fit"]),
         f"Scale-free fit: R² = {chosen['r_squared'].item():.2f}",
+        note=_MARKS,
         ylabel="Signed R²",
         ylim=(min(0, scan["r_squared"].values.min()) - 0.05, 1.05),
     )
@@ -90,10 +96,11 @@ def fit_indices(
         * _along_scan(scan, chosen, "r_squared", "Scale-free")
         * guide(parameters(scan)["target_fit"]),
         f"Fit at {axis.name} {chosen[axis.name].item():g}: R² = {chosen['r_squared'].item():.2f}",
+        note=_MARKS,
         ylabel="R²",
         legend_position="bottom_right",
         legend_opts={"background_fill_alpha": 0.5, "padding": 3, "margin": 3, "spacing": 0},
-        ylim=(-1.05, 1.05),
+        ylim=(np.nanmin([0, *scan["r_squared"].values]) - 0.05, 1.05),
     )
 
 
@@ -129,7 +136,8 @@ def mean_connectivity(
     return styled(
         _along_scan(positive, _at(positive, power, threshold), "mean_connectivity"),
         f"Mean connectivity: {chosen['mean_connectivity'].item():.3g}",
-        ylabel="Mean k",
+        note="The dot marks the choice.",
+        ylabel="Mean connectivity k",
         logy=True,
     )
 
@@ -174,6 +182,45 @@ def degree_distribution(
         xlabel="log₁₀ k",
         ylabel="log₁₀ p(k)",
         padding=0.08,
+    )
+
+
+def adjacency_functions(powers: Sequence[float] = (2, 6, 12), threshold: float = 0.7) -> Figure:
+    """Plot soft against hard thresholding: the adjacency that each gives to a correlation.
+
+    Parameters
+    ----------
+    powers : list of float, default (2, 6, 12)
+        The soft-threshold powers.
+    threshold : float, default 0.7
+        The hard threshold.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> figure = dnk.plot.adjacency_functions([6], threshold=0.6)
+    """
+    check_number("threshold", threshold, 0, 1)
+    r, step = np.linspace(0, 1, 101), ([0, threshold, threshold, 1], [0, 0, 1, 1])
+    curves = [hv.Curve(step).opts(color=INK, line_dash="dashed", line_width=1.5)]
+    key = [Mark(f"Hard, at {threshold:g}", INK, "dashed", 7)]
+    for power, color in zip(np.atleast_1d(powers).tolist(), cycle(GROUP_COLORS)):
+        check_number("powers", power, 1)
+        curves.append(hv.Curve((r, r**power)).opts(color=color))
+        key.append(Mark(f"Power {power:g}", color, "solid"))
+    return styled(
+        hv.Overlay(curves),
+        "Soft and hard thresholding",
+        key=key,
+        xlabel="Correlation |r|",
+        ylabel="Adjacency",
+        xlim=(0, 1.01),
+        ylim=(-0.02, 1.02),
     )
 
 

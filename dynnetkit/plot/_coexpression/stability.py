@@ -47,6 +47,7 @@ def module_stability(table: xr.Dataset) -> Figure:
         * dots.opts(color=INK, size=2)
         * guide(STABLE),
         f"Stability over {len(each)} resamples" if len(mean) else NO_MODULE,
+        note=f"Bars are means and dots resamples. A module above {STABLE:g} is stable.",
         ylabel="Jaccard index",
         ylim=(0, 1.03),
         **module_axis(table),
@@ -95,6 +96,7 @@ def module_flow(flow: xr.Dataset) -> Figure:
             color="fill", line_color=GREY, line_width=0.5, hover_tooltips=["Module", "Genes"]
         ),
         "How modules split and merge with the power",
+        note="Blocks are modules, as tall as their share of the genes. Grey genes have no module.",
         xlabel="Soft-threshold power",
         yaxis=None,
         xticks=[(i, f"{p:g} (chosen)" if i == anchor else f"{p:g}") for i, p in enumerate(powers)],

@@ -1,18 +1,17 @@
-"""Figures of module–trait relationships, gene significance and survival."""
+"""Figures of module–trait relationships and gene significance."""
+
+from collections.abc import Sequence
 
 import holoviews as hv
+import matplotlib as mpl
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._traits.association import effect_of, trait_test
-from dynnetkit.coexpression._traits.survival import eigengene_survival
-from dynnetkit.coexpression._wgcna.colors import color_values
 from dynnetkit.coexpression._wgcna.labels import module_label
-from dynnetkit.coexpression._wgcna.module_summary import standard_eigengenes
-from dynnetkit.core.errors import check_choice
+from dynnetkit.core.data import gene_names
+from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.results import check_result, parameters
 from dynnetkit.core.stats.significance import FDR
-from dynnetkit.core.stats.survival import Survival
 from dynnetkit.plot._coexpression.marks import (
     NO_MODULE,
     XY,
@@ -21,33 +20,40 @@ from dynnetkit.plot._coexpression.marks import (
     guide,
     module_axis,
     module_bars,
+    module_swatches,
     top_of,
 )
-from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._fitting import BRACKETS_KEY
+from dynnetkit.plot._heatmap import cell_texts, image, named_axes
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import (
     BLUE,
     DIVERGING,
-    GREY,
     INK,
     LIGHT,
     VERMILION,
     Figure,
+    p_text,
+    point_names,
     shorten,
     styled,
 )
 
-_MOST_NUMBERED_TRAITS = 10
+_HAZARDS = "PuOr_r"
 
 
-def module_traits(table: xr.Dataset) -> Figure:
-    """Plot the module–trait relationships as a heatmap. Cells that pass the FDR are marked.
+def module_traits(table: xr.Dataset, *, traits: str | Sequence[str] | None = None) -> Figure:
+    """Plot the module–trait relationships as a heatmap, with r and p in each cell.
 
-    A survival trait shows hazard ratios (HR), in red where the hazard rises with the eigengene.
+    A star marks the cells that pass the FDR. A survival trait shows hazard ratios (HR), on a colour
+    scale of their own. Where the cells are too small, the p-values are left out, and then r.
 
     Parameters
     ----------
     table : xarray.Dataset
         A result of ``dnk.coexpression.module_traits``.
+    traits : str or list of str, optional
+        The traits to show, in this order. The FDR still covers all that were tested.
 
     Returns
     -------
@@ -62,139 +68,66 @@ def module_traits(table: xr.Dataset) -> Figure:
     >>> figure = dnk.plot.module_traits(dnk.coexpression.module_traits(result))
     """
     check_result(table, "coexpression.module_traits")
-    modules, traits = table["module_color"].values, table["trait"].values
-    r, fdr = table["correlation"].values, table["fdr"].values
+    tests, tested = int(np.isfinite(table["fdr"].values).sum()), table["trait"].values.tolist()
+    if traits is not None:
+        table = table.isel(trait=_columns(tested, [traits] if isinstance(traits, str) else traits))
+    modules, names = table["module_color"].values, table["trait"].values
+    r, p, fdr = (table[name].values for name in ("correlation", "p_value", "fdr"))
     ratio = table.get("hazard_ratio", np.nan * table["correlation"]).values
     is_ratio = ~np.isnan(ratio)
-    effect = np.where(is_ratio, np.char.mod("HR %.2f", ratio), np.char.mod("%.2f", r))
-    # (HR - 1) / (HR + 1) puts a ratio and its inverse at opposite places between -1 and 1.
-    r = np.where(is_ratio, (ratio - 1) / (ratio + 1), r)
-    cells = image(r, "Correlation", cmap=DIVERGING, clim=(-1, 1))
+    figure = image(np.where(is_ratio, np.nan, r), "Correlation r", cmap=DIVERGING, clim=(-1, 1))
+    depth, key = np.abs(r), []
+    if is_ratio.any():
+        doublings = np.log2(ratio)
+        reach = float(np.clip(np.ceil(np.nanmax(np.abs(doublings))), 1, 4))
+        depth = np.where(is_ratio, np.abs(doublings) / reach, depth)
+        ticks = [(step, f"{2**step:.2g}") for step in (-reach, 0.0, reach)]
+        scale: dict = {"cmap": _HAZARDS, "clim": (-reach, reach), "cticks": ticks}
+        hazards = image(doublings, "Hazard ratio per SD", dimension="hazard", **scale)
+        if np.isnan(r[~is_ratio]).all():
+            figure = hazards
+        else:  # a figure has one colour bar, so this scale goes into the key
+            figure *= hazards.opts(colorbar=False)
+            for step in np.linspace(-1, 1, 5).tolist():
+                color = mpl.colors.to_hex(mpl.colormaps[_HAZARDS]((step + 1) / 2))
+                key.append(Mark(f"HR {2 ** (step * reach):.2g}", color, "square"))
+    effect = np.where(is_ratio, np.char.mod("HR %.2f", ratio), np.char.mod("%.2f", r.round(2) + 0))
+    text = [
+        "" if np.isnan(chance) else f"{size}{'*' if passes else ''}\n({p_text(chance, 1)})"
+        for size, passes, chance in zip(effect.flat, (fdr <= FDR).flat, p.flat, strict=True)
+    ]
     rows, columns = np.indices(r.shape).reshape(2, -1)
-
-    numbered = len(traits) <= _MOST_NUMBERED_TRAITS
-    text = np.where(fdr <= FDR, effect if numbered else "•", "").ravel()
-    ink = np.where(np.abs(r) > 0.6, "#FFFFFF", INK).ravel()
-    marks = hv.Labels((columns, -rows, text, ink), cells.kdims, ["text", "ink"])
-    tips = hv.Points(
-        (columns, -rows, modules[rows], traits[columns], effect.ravel(), fdr.ravel()),
-        cells.kdims,
-        ["Module", "Trait", "Effect", "FDR"],
-    )
-    key = hv.Points(
-        (
-            np.full(len(modules), -0.85),
-            -np.arange(len(modules)),
-            color_values(table["module"].values),
-        ),
-        cells.kdims,
-        "color",
-    )
-    axes = named_axes(modules, traits)
+    about = ["Module", "Trait", "Effect", "p", "FDR"]
+    tips = (modules[rows], names[columns], effect.ravel(), p.ravel(), fdr.ravel())
+    swatches, left = module_swatches(table["module"].values, len(names))
+    axes = named_axes(modules, names)
+    part = f" {len(names)} of {len(tested)} traits are shown." if len(names) < len(tested) else ""
     return styled(
-        cells
-        * marks.opts(text_color="ink", text_font_size="9pt")
-        * tips.opts(alpha=0, size=14, hover_tooltips=["Module", "Trait", "Effect", "FDR"])
-        * key.opts(color="color", line_color=GREY, marker="square", size=10),
-        f"Modules and traits (marked: FDR ≤ {FDR:g} over all {np.isfinite(fdr).sum():,} cells)"
-        if r.size
-        else "No modules and traits to compare",
+        figure
+        * cell_texts(np.array(text, str).reshape(r.shape), depth > 0.6)
+        * hv.Points((columns, -rows, *tips), ["column", "row"], about).opts(
+            alpha=0, size=14, hover_tooltips=about
+        )
+        * swatches,
+        "Module–trait relationships" if r.size else "No modules and traits to compare",
+        note=f"{BRACKETS_KEY}* FDR ≤ {FDR:g} over all {tests:,} module–trait tests.{part}",
+        key=key,
         xlabel="",
         ylabel="",
-        **axes | {"xlim": (-1.25, axes["xlim"][1])},
+        min_height=max(150 + 25 * len(modules), 260),
+        **axes | {"xlim": (left, axes["xlim"][1])},
     )
 
 
-def eigengene_by_trait(result: xr.Dataset, module: int | str, trait: str) -> Figure:
-    """Plot a trait against a module's eigengene or, for survival, Kaplan–Meier curves.
-
-    Parameters
-    ----------
-    result : xarray.Dataset
-        A result of ``dnk.coexpression.modules``.
-    module : int or str
-        A module's label or colour.
-    trait : str
-        The name of a sample annotation. For one level of a category, write ``"name=level"``.
-
-    Returns
-    -------
-    holoviews.Element or holoviews.Overlay
-        The figure.
-
-    Examples
-    --------
-    >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(genes=400, modules=3)
-    >>> result = dnk.coexpression.modules(expr, power=4)
-    >>> figure = dnk.plot.eigengene_by_trait(result, "turquoise", "weight")
-    """
-    eigengenes = standard_eigengenes(result)
-    tested, _ = trait_test(result, trait)
-    name, values = tested.name, tested.trait
-    if isinstance(values, Survival):
-        return kaplan_meier(eigengene_survival(result, module, name))
-    row = result.get_index("module").get_loc(module_label(result, module))
-    color, test = result["module_color"].values[row], tested.of(eigengenes[[row]])
-    points = hv.Points((eigengenes[row], values, result["sample"].values), XY, "Sample")
-    return styled(
-        points.opts(color=BLUE, size=5, alpha=0.7, hover_tooltips=["Sample"]),
-        f"{color.capitalize()}: {effect_of(test)}",
-        xlabel="Eigengene (z-score)",
-        ylabel=shorten(name),
-    )
-
-
-def kaplan_meier(curves: xr.Dataset) -> Figure:
-    """Plot Kaplan–Meier curves with 95% bands. Crosses mark censored samples.
-
-    Parameters
-    ----------
-    curves : xarray.Dataset
-        A result of ``eigengene_survival``.
-
-    Returns
-    -------
-    holoviews.Element or holoviews.Overlay
-        The figure.
-
-    Examples
-    --------
-    >>> import dynnetkit as dnk
-    >>> expr = dnk.simulate.coexpression(genes=400, modules=3, survival=True)
-    >>> result = dnk.coexpression.modules(expr, power=4)
-    >>> figure = dnk.plot.kaplan_meier(dnk.coexpression.eigengene_survival(result, "blue"))
-    """
-    check_result(curves, "coexpression.eigengene_survival")
-    layers = []
-    for half, color in (("low", BLUE), ("high", VERMILION)):
-        one = curves.sel(half=half).isel(time=curves["at_risk"].sel(half=half).values > 0)
-        time, level = one["time"].values, one["surviving"].values
-        # Each level lasts from its own time to the next.
-        x = np.repeat(time, 2)
-        y, low, high = (
-            np.append(1, np.repeat(np.nan_to_num(one[name].values), 2))[: len(x)]
-            for name in ("surviving", "low", "high")
-        )
-        censored = one["censored"].values > 0
-        layers += [
-            hv.Area((x, low, high), "x", ["y", "y1"]).opts(color=color, alpha=0.12, line_alpha=0),
-            hv.Curve((x, y), *XY, label=f"{half.capitalize()} eigengene").opts(color=color),
-            hv.Scatter((time[censored], level[censored]), *XY).opts(
-                color=color, marker="+", size=7
-            ),
-        ]
-    ratio, lowest, highest = (curves[f"hazard_{end}"].item() for end in ("ratio", "low", "high"))
-    options = parameters(curves)
-    return styled(
-        hv.Overlay(layers),
-        f"{options['module'].capitalize()}: HR {ratio:.2f} ({lowest:.2f}–{highest:.2f}) per SD",
-        xlabel=f"Time ({shorten(options['trait'])})",
-        ylabel="Share without the event",
-        legend_position="top_right",
-        legend_opts={"background_fill_alpha": 0.5, "padding": 3, "margin": 3, "spacing": 0},
-        ylim=(0, 1.03),
-    )
+def _columns(tested: list[str], wanted: Sequence[str]) -> list[int]:
+    """The places of the ``wanted`` traits. A category's name stands for all of its levels."""
+    places = []
+    for name in wanted:
+        own = [i for i, trait in enumerate(tested) if name in (trait, trait.partition("=")[0])]
+        if not own:
+            raise InputError(f"{name!r} is not among the traits tested: {some(tested, 12)}.")
+        places += own
+    return list(dict.fromkeys(places))
 
 
 def module_significance(table: xr.Dataset) -> Figure:
@@ -225,8 +158,9 @@ def module_significance(table: xr.Dataset) -> Figure:
     return styled(
         module_bars(table, mean, {"Mean": mean, "FDR": fdr})
         * stars.opts(marker="star", color=INK, size=7),
-        f"Module significance (★ FDR ≤ {FDR:g} over modules)" if len(mean) else NO_MODULE,
-        ylabel=f"Mean {options['measure']}, {shorten(options['trait'], 14)}",
+        f"Module significance for {shorten(options['trait'])}" if len(mean) else NO_MODULE,
+        note=f"★ FDR ≤ {FDR:g} over {count(len(mean), 'module')}.",
+        ylabel=f"Mean gene significance, {options['measure']}",
         ylim=(0, top_of(mean, 0.1)),
         **module_axis(table),
     )
@@ -262,11 +196,15 @@ def significance_by_connectivity(table: xr.Dataset, module: int | str | None = N
         module = int(table["mean_significance"].to_series().idxmax())
     label, options = module_label(table, module), parameters(table)
     one = table.sel(module=label).isel(gene=table["label"].values == label)
+    k, significance = one["k_within"].values, one["significance"].values
+    hubs = np.argsort(-k)[:5]
     return styled(
-        gene_points(one, one["k_within"].values, one["significance"].values, size=5),
+        gene_points(one, k, significance, size=5)
+        * point_names(k[hubs], significance[hubs], gene_names(one)[hubs]),
         f"Hubs of {one['module_color'].item()}: Spearman {one['hub_correlation'].item():.2f}",
         xlabel="Intramodular connectivity",
-        ylabel=f"{options['measure']}, {shorten(options['trait'], 18)}",
+        ylabel=f"Gene significance for {shorten(options['trait'])}, {options['measure']}",
+        padding=0.1,
     )
 
 
@@ -306,6 +244,7 @@ def screening_rates(screen: xr.Dataset) -> Figure:
         xticks=list(enumerate(["Hubs", "By p-value", "All genes"])),
         xlim=(-0.6, 2.6),
         ylim=(0, 112),
+        yticks=[0, 25, 50, 75, 100],
     )
 
 

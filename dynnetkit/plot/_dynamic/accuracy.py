@@ -5,12 +5,16 @@ from itertools import cycle
 
 import holoviews as hv
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.errors import InputError, check_choice
 from dynnetkit.core.results import check_result, parameters
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import BLUE, GREEN, GREY, ORANGE, VERMILION, Figure, styled
 
+_GUESSING = "The dashed line is guessing."
+_AREAS = {"auroc": "AUROC", "average_precision": "Average precision"}
 _UNIT_SQUARE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
 
 
@@ -38,6 +42,7 @@ def roc_curve(scores: xr.Dataset) -> Figure:
     return styled(
         _guessing([0, 1]) * hv.Curve((x, y)).opts(color=BLUE),
         f"ROC curve: area {scores['auroc'].item():.2f}",
+        note=_GUESSING,
         xlabel="False-positive rate",
         ylabel="True-positive rate",
         **_UNIT_SQUARE,
@@ -68,7 +73,8 @@ def precision_recall(scores: xr.Dataset) -> Figure:
     return styled(
         _guessing([scores["chance_precision"].item()] * 2)
         * hv.Curve((x, y)).opts(color=BLUE, interpolation="steps-pre"),
-        f"Precision and recall: average precision {scores['average_precision'].item():.2f}",
+        f"Average precision {scores['average_precision'].item():.2f}",
+        note=_GUESSING,
         xlabel="Recall",
         ylabel="Precision",
         **_UNIT_SQUARE,
@@ -98,30 +104,74 @@ def area_by_prior(scores: xr.Dataset | Mapping[str, xr.Dataset], *, area: str = 
     >>> result = dnk.dynamic.nhdbn(course, coupling="none", changepoint_prior=[0, 0.02, 0.1])
     >>> figure = dnk.plot.area_by_prior(dnk.dynamic.score(result, truth))
     """
-    labels = {"auroc": "AUROC", "average_precision": "Average precision"}
-    check_choice("area", area, labels)
+    check_choice("area", area, _AREAS)
     if isinstance(scores, xr.Dataset):
         scores = {parameters(scores).get("coupling", "model"): scores}
     for each in scores.values():
         check_result(each, "dynamic.score")
     if not scores or any("changepoint_prior" not in each.dims for each in scores.values()):
         raise InputError("This needs scores of nhdbn(course, changepoint_prior=[...]).")
-    priors = np.unique(np.concatenate([each["changepoint_prior"] for each in scores.values()]))
-    lines = []
+    areas = {label: each[area].to_series() for label, each in scores.items()}
+    return _area_lines(areas, area, "the changepoint prior", "Changepoint prior (0 is homogeneous)")
+
+
+def area_by_setting(
+    scores: Mapping[str, Mapping[float, xr.Dataset]], setting: str, *, area: str = "auroc"
+) -> Figure:
+    """Plot the accuracy of several models against a setting of a simulation, such as ε or the SNR.
+
+    Parameters
+    ----------
+    scores : dict
+        For each model's name, a result of ``dnk.dynamic.score`` at each value of the setting.
+    setting : str
+        The setting's name, for the axis.
+    area : {"auroc", "average_precision"}, default "auroc"
+        The measure of accuracy.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> runs = {n: dnk.simulate.gene_circuit(genes=5, series=n) for n in (1, 4)}
+    >>> scores = {n: dnk.dynamic.score(dnk.dynamic.dbn(c), truth) for n, (c, truth) in runs.items()}
+    >>> figure = dnk.plot.area_by_setting({"DBN": scores}, "Series")
+    """
+    check_choice("area", area, _AREAS)
+    if not isinstance(scores, Mapping) or not scores or not all(map(len, scores.values())):
+        raise InputError('Give scores by model and setting, as in {"DBN": {1: first, 3: second}}.')
+    for each in (each for runs in scores.values() for each in runs.values()):
+        check_result(each, "dynamic.score")
+    areas = {
+        label: pd.Series({value: each[area].mean().item() for value, each in runs.items()})
+        for label, runs in scores.items()
+    }
+    return _area_lines(areas, area, setting, setting)
+
+
+def _area_lines(areas: Mapping[str, pd.Series], area: str, against: str, xlabel: str) -> Figure:
+    """A line for each model, over evenly spaced values."""
+    values = np.unique(np.concatenate([each.index for each in areas.values()]))
+    lines, key = [], []
     looks = cycle([(ORANGE, "square"), (GREEN, "triangle"), (BLUE, "circle"), (VERMILION, "star")])
-    for (label, each), (color, marker) in zip(scores.items(), looks, strict=False):
-        areas = each[area].sortby("changepoint_prior")
-        points = np.searchsorted(priors, areas["changepoint_prior"].values), areas.values
-        lines.append(hv.Curve(points, label=label).opts(color=color, padding=0.06))
-        lines.append(hv.Scatter(points, label=label).opts(color=color, marker=marker, size=7))
+    for (label, each), (color, marker) in zip(areas.items(), looks, strict=False):
+        each = each.sort_index()
+        points = np.searchsorted(values, each.index), each.to_numpy()
+        lines.append(hv.Curve(points).opts(color=color, padding=0.06))
+        lines.append(hv.Scatter(points).opts(color=color, marker=marker, size=7))
+        key.append(Mark(str(label), color, marker))
     return styled(
         hv.Overlay(lines),
-        f"{labels[area]} against the changepoint prior",
-        xlabel="Changepoint prior (0 is homogeneous)",
-        ylabel=labels[area],
-        xticks=[(place, f"{prior:g}") for place, prior in enumerate(priors)],
+        f"{_AREAS[area]} against {against}",
+        key=key,
+        xlabel=xlabel,
+        ylabel=_AREAS[area],
+        xticks=[(place, f"{value:g}") for place, value in enumerate(values)],
         xrotation=45,
-        legend_position="bottom",
     )
 
 

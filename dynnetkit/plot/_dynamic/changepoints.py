@@ -14,10 +14,12 @@ from dynnetkit.dynamic._shared.edges import (
     regulator_positions,
 )
 from dynnetkit.dynamic._shared.transitions import transitions_of
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import BLUE, GREY, INK, ORANGE, Figure, polyline, shorten, styled
 
 MOST_LANES = 12
 _LANE_HEIGHT = 0.85
+_MOST_RAW_TIMES, _SMOOTHED_POINTS = 120, 25
 
 
 def lanes(result: xr.Dataset, target: str | None = None) -> np.ndarray:
@@ -68,6 +70,10 @@ def changepoint_traces(
     series = parameters(result).get("series", "aligned")
     design = transitions_of(select(course, genes, "gene"), series=series)
     values, floor = design.course.values[shown], -np.arange(len(shown))
+    window = values.shape[-1] // _SMOOTHED_POINTS if values.shape[-1] > _MOST_RAW_TIMES else 1
+    if window > 1:  # so many points would make a black block
+        rolling = xr.DataArray(values).rolling(dim_2=window, center=True, min_periods=1)
+        values = np.where(np.isnan(values), np.nan, rolling.mean().values)
     low = np.fmin.reduce(values, axis=(1, 2), keepdims=True)
     span = np.fmax.reduce(values, axis=(1, 2), keepdims=True) - low
     heights = floor[:, None, None] + _LANE_HEIGHT * (values - low) / np.where(span > 0, span, 1)
@@ -78,21 +84,36 @@ def changepoint_traces(
     traces = hv.Curve(polyline(*(part.reshape(-1, part.shape[-1]) for part in (x, y))), "time", "y")
 
     probability = _changepoints(result)[shown]
-    lane, step = np.nonzero(probability > 0.005)
     ends = result["time"].values if "time" in result.dims else design.times
     starts = np.append(ends[0] - design.step.min(), ends[:-1])
+    if window > 1 and "changepoint_probability" in result:  # a change may fall at any of its times
+        first = np.arange(0, len(ends), window)
+        probability = np.add.reduceat(probability, first, axis=1).clip(max=1)
+        starts, ends = starts[first], np.append(starts[first[1:]], ends[-1])
+    lane, step = np.nonzero(probability > 0.005)
     top = floor[lane] + _LANE_HEIGHT * probability[lane, step]
     bars = hv.Rectangles((starts[step], floor[lane], ends[step], top), ["time", "y", "end", "top"])
     names = gene_names(genes)[shown]
     has_bars = "changepoint_probability" in result
+    notes = {
+        "A bar that fills its lane is probability 1.": has_bars,
+        f"Expression is averaged, and probability summed, over {window} times.": window > 1,
+        f"The {len(shown)} of {genes.sizes['gene']:,} genes that change most are shown.": (
+            len(shown) < genes.sizes["gene"]
+        ),
+    }
+    key = [Mark("Expression", INK, "solid", 5), Mark("Changepoint probability", ORANGE, "square")]
     return styled(
         bars.opts(color=ORANGE, line_color=None, alpha=0.85)
-        * traces.opts(color=INK, line_width=1, alpha=1 if values.shape[1] <= 3 else 0.35)
+        * traces.opts(color=INK, line_width=0.8, alpha=min(2.5 / values.shape[1], 0.7) + 0.05)
         * _now(ends, time),
-        "Expression and changepoint probability (bars)" if has_bars else "Expression",
+        "Expression and changepoints" if has_bars else "Expression",
+        note=" ".join(note for note, holds in notes.items() if holds),
+        key=key if has_bars else [],
+        min_height=max(120 + 22 * len(shown), 260),
         xlabel="Time" if series == "aligned" else "Time, with the series end to end",
         ylabel="",
-        yticks=[(0.4 - lane, shorten(name, 12)) for lane, name in enumerate(names)],
+        yticks=[(0.4 - lane, shorten(name)) for lane, name in enumerate(names)],
         xlim=(float(x[np.isfinite(y)].min()), float(ends[-1])),
         ylim=(0.9 - len(shown), 1),
     )
@@ -146,8 +167,10 @@ def edge_coefficient(
     )
     least, most = min(low.min(), mean.min(), 0), max(high.max(), mean.max(), 0)
     margin = 0.08 * (most - least) or 1
-    if "coefficient_low" in result:
-        edge += ", with 95% interval"
+    notes = ["The band is the 95% interval."] if "coefficient_low" in result else []
+    if "edge_supported" in result:
+        is_supported = result["edge_supported"].values[row, column]
+        notes.insert(0, "A supported edge." if is_supported else "Only a candidate edge.")
     band = hv.Area((times, low, high), "time", ["low", "high"])
     return styled(
         band.opts(color=BLUE, alpha=0.2, line_color=None)
@@ -155,6 +178,7 @@ def edge_coefficient(
         * hv.Curve((times, mean), "time", "low").opts(color=BLUE, line_width=2)
         * _now(times, time if name else None),
         edge if name else f"{edge}: constant",
+        note=" ".join(notes),
         xlabel="Time" if name else "Share of the course",
         ylabel="Coefficient" if name == "coefficient" else "Edge score",
         ylim=(float(least - margin), float(most + margin)),

@@ -89,6 +89,7 @@ def chain_agreement(result: xr.Dataset) -> Figure:
         points.opts(color=BLUE, size=7, alpha=0.7, hover_tooltips=about)
         * hv.HLine(LARGEST_R_HAT).opts(color=GREY, line_dash="dashed", line_width=1),
         f"Convergence: R-hat at most {worst:.3f}" if shown.any() else _UNSAMPLED,
+        note="Below the dashed line, the chains agree.",
         xlabel="Effective sample size",
         ylabel="R-hat",
         xlim=(0, 1.08 * effective.max(initial=1)),

@@ -10,21 +10,23 @@ import xarray as xr
 from dynnetkit.core.data import gene_names
 from dynnetkit.core.errors import count
 from dynnetkit.dynamic._shared.edges import (
-    LIKELY,
+    edge_table,
     edges_at,
     genes_of,
     regulator_positions,
+    supported_at,
     to_graph,
 )
 from dynnetkit.plot._graph import draw
 from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._key import RING, Mark
 from dynnetkit.plot._layout import Layout, seat
-from dynnetkit.plot._style import BLUE, INK, LIGHT, VERMILION, Figure, styled
+from dynnetkit.plot._style import BLUE, GREY, INK, LIGHT, ORANGE, VERMILION, Figure, styled
 
 MOST_EDGES = 300
 _MOST_ON_A_CIRCLE, _MOST_GENES, _EDGES_FOR_LAYOUT = 30, 100, 150
 _MOST_HOVERED_CELLS = 1600
-_COLORS = (BLUE, "#8FC3E0"), (VERMILION, "#EDB78F")  # by sign, then full or pale
+_EDGES_WITH_CANDIDATES = 80  # beyond this many edges in all, candidates would only hide the rest
 
 
 def network_layout(result: xr.Dataset) -> dict[Hashable, tuple[float, float]]:
@@ -53,7 +55,8 @@ def network_layout(result: xr.Dataset) -> dict[Hashable, tuple[float, float]]:
     if result.sizes["target"] <= _MOST_ON_A_CIRCLE:  # which stays as it is when edges change
         circle = nx.circular_layout(result["target"].values.tolist())
         return {gene: (float(x), float(y)) for gene, (x, y) in circle.items()}
-    graph = to_graph(result, threshold=0, most=min(_EDGES_FOR_LAYOUT, 2 * result.sizes["target"]))
+    most = max(int(supported_at(result).sum()), _EDGES_WITH_CANDIDATES)
+    graph = to_graph(result, threshold=0, most=min(most, _EDGES_FOR_LAYOUT))
     if len(graph) > _MOST_GENES:
         graph.remove_nodes_from(list(nx.isolates(graph)))
     return seat(graph)
@@ -68,9 +71,9 @@ def dynamic_network(
 ) -> Figure:
     """Draw an inferred network. Positive edges are blue, and negative ones orange.
 
-    A directed edge ends in an arrow or a bar, and is pale if a shared trend could explain it. At
-    one ``time``, an edge's sign and width are those of its coefficient then. At most 300 edges are
-    drawn.
+    Supported edges are solid, and candidates dashed and faint. A directed edge ends in an arrow or
+    a bar. At one ``time``, an edge's sign and width are those of its coefficient then. At most 300
+    supported edges are drawn, and candidates up to 80 edges in all; the figure says how many.
 
     Parameters
     ----------
@@ -96,30 +99,76 @@ def dynamic_network(
     >>> figure = dnk.plot.dynamic_network(result, threshold=0.8)
     """
     places = network_layout(result) if places is None else places
-    graph = to_graph(result, threshold=threshold, time=time, most=MOST_EDGES)
+    table = edge_table(result, threshold=threshold, time=time)
+    supported = int(table["supported"].sum())
+    most = min(max(supported, _EDGES_WITH_CANDIDATES), MOST_EDGES)
+    graph = to_graph(result, threshold=threshold, time=time, most=most)
     graph.remove_nodes_from([gene for gene in graph if gene not in places])
-    is_timed, has_trends = time is not None and "time" in result.dims, False
+    is_timed, has_verdict = time is not None and "time" in result.dims, "edge_supported" in result
     for *_, edge in graph.edges(data=True):
         weight = (
             abs(edge["strength"]) if is_timed and "coefficient" in result else edge["score"] / 2
         )
-        is_trend = edge.get("own_lag_score", 1) < LIKELY
-        edge.update(color=_COLORS[edge["sign"] < 0][is_trend], width=0.6 + 4 * min(weight, 1))
-        has_trends |= is_trend
+        edge["color"] = VERMILION if edge["sign"] < 0 else BLUE
+        edge |= edge_look(0.6 + 3 * min(weight, 1), edge["supported"] or not has_verdict, graph)
+    size_by_degree(graph)
+    title = f"Network at {when(result, time)}" if is_timed else "Network"
+    edges = count(len(table), "edge")
+    if has_verdict:
+        edges = (
+            f"{count(supported, 'supported edge')}, {count(len(table) - supported, 'candidate')}"
+        )
+    key = [Mark("Positive", BLUE, "solid"), Mark("Negative", VERMILION, "solid")]
+    return draw(
+        graph,
+        places,
+        f"{title}: {edges}",
+        note=f"Edges that score {threshold:g} or more.{share_drawn(graph, len(table))}",
+        key=key + verdict_key(result),
+    )
+
+
+def edge_look(width: float, is_supported: bool, graph: nx.Graph) -> dict[str, object]:
+    """A candidate is thin, faint and dashed. In a large network all edges are thinner."""
+    width *= 1 if len(graph) <= _MOST_ON_A_CIRCLE else 0.7
+    if is_supported:
+        return {"width": width, "alpha": 0.85}
+    return {"width": max(0.5 * width, 0.9), "alpha": 0.6, "dash": "dashed"}
+
+
+def verdict_key(result: xr.Dataset) -> list[Mark]:
+    """The key to ``edge_look``."""
+    key = [Mark("Supported", INK, "solid"), Mark("Candidate", GREY, "dashed", 5)]
+    return key if "edge_supported" in result else []
+
+
+def size_by_degree(graph: nx.Graph) -> None:
+    """In a large network, hubs are larger, and so are named first."""
     for gene, node in graph.nodes(data=True):
         degree = graph.degree(gene)
-        size = 14.0 if len(graph) <= 30 else 5.0 + min(degree, 10)
+        size = 14.0 if len(graph) <= _MOST_ON_A_CIRCLE else 5.0 + min(degree, 9)
         node.update(color=LIGHT, size=size, note=count(degree, "edge"))
-    when = f" at time {time:g}" if is_timed else ""
-    edges = count(graph.number_of_edges(), "edge")
-    key = "blue +, orange −, pale may be trends" if has_trends else "blue +, orange −"
-    return draw(graph, places, f"Network{when}: {edges} ({key})")
+
+
+def share_drawn(graph: nx.Graph, edges: int) -> str:
+    """A sentence, if ``graph`` has fewer than all ``edges``."""
+    drawn = graph.number_of_edges()
+    return f" The best {drawn:,} of {edges:,} are drawn." if drawn < edges else ""
+
+
+def when(result: xr.Dataset, time: float | None) -> str:
+    """The stage at ``time`` if it has a name, or else that time."""
+    if "stage" in result.coords and time in result["time"].values:
+        return str(result["stage"].sel(time=time).item())
+    return f"time {time:g}"
 
 
 def edge_heatmap(
     result: xr.Dataset, *, time: float | None = None, scores: xr.Dataset | None = None
 ) -> Figure:
     """Plot every edge's score as a heatmap of regulators against targets.
+
+    Supported edges have an orange frame.
 
     Parameters
     ----------
@@ -157,12 +206,19 @@ def edge_heatmap(
     )
     rows, columns = np.nonzero(np.zeros((0, 0)) if scores is None else scores["is_true"].values)
     known = hv.Points((columns, -rows), cells.kdims)
+    rows, columns = np.nonzero(supported_at(result, time))
+    corners = columns - 0.45, -rows - 0.45, columns + 0.45, 0.45 - rows
+    frames = hv.Rectangles(corners, [*cells.kdims, "x1", "y1"])
+    key = [Mark("Supported", ORANGE, RING)] if "edge_supported" in result else []
     return styled(
         cells
+        * frames.opts(fill_alpha=0, line_color=ORANGE, line_width=2 if len(targets) <= 30 else 0.8)
         * known.opts(color="white", line_color=INK, size=6 if len(targets) <= 30 else 3)
         * tips.opts(alpha=0, size=14, hover_tooltips=about),
-        "Edge scores" if scores is None else "Edge scores (dots: known edges)",
+        "Edge scores",
+        key=key if scores is None else [*key, Mark("Known edge", "#FFFFFF", size=6)],
+        min_height=int(np.clip(140 + 9 * len(regulators), 300, 700)),
         xlabel="Target",
         ylabel="Regulator",
-        **named_axes(regulators, targets, most=20),
+        **named_axes(regulators, targets),
     )

@@ -7,13 +7,22 @@ import xarray as xr
 
 from dynnetkit.core.results import check_result
 from dynnetkit.dynamic._shared.edges import edge_changes, pairs_of, to_graph
-from dynnetkit.plot._dynamic.networks import MOST_EDGES, network_layout
+from dynnetkit.plot._dynamic.networks import (
+    MOST_EDGES,
+    edge_look,
+    network_layout,
+    share_drawn,
+    size_by_degree,
+    verdict_key,
+    when,
+)
 from dynnetkit.plot._graph import draw
 from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._layout import Layout
-from dynnetkit.plot._style import BLUE, GREEN, GREY, LIGHT, VERMILION, Figure, polyline, styled
+from dynnetkit.plot._style import BLUE, GREEN, GREY, VERMILION, Figure, polyline, styled
 
-_LOOKS = {"gained": (GREEN, 3.0), "lost": (VERMILION, 3.0), "kept": (LIGHT, 1.5)}
+_LOOKS = {"gained": (GREEN, 2.5), "lost": (VERMILION, 2.5), "kept": (GREY, 1.2)}
 
 
 def gained_and_lost(
@@ -56,11 +65,19 @@ def gained_and_lost(
     graph = nx.create_empty_copy(to_graph(result, most=0))
     for edge in table.head(MOST_EDGES).itertuples():
         color, width = _LOOKS[edge.change]
-        graph.add_edge(edge.regulator, edge.target, color=color, width=width, sign=edge.sign)
+        look = edge_look(width, edge.supported or "edge_supported" not in result, graph)
+        graph.add_edge(edge.regulator, edge.target, color=color, sign=edge.sign, **look)
     graph.remove_nodes_from([gene for gene in graph if gene not in places])
     gained, lost = ((table["change"] == kind).sum() for kind in ("gained", "lost"))
-    title = f"Time {start:g} to {end:g}: {gained} gained (green), {lost} lost (orange)"
-    return draw(graph, places, title)
+    size_by_degree(graph)
+    key = [Mark(name.capitalize(), color, "solid") for name, (color, _) in _LOOKS.items()]
+    return draw(
+        graph,
+        places,
+        f"From {when(result, start)} to {when(result, end)}: {gained} gained, {lost} lost",
+        note=f"Edges that score {threshold:g} or more.{share_drawn(graph, len(table))}",
+        key=key + verdict_key(result),
+    )
 
 
 def edge_turnover(result: xr.Dataset, *, threshold: float = 0.5) -> Figure:
@@ -101,6 +118,10 @@ def edge_turnover(result: xr.Dataset, *, threshold: float = 0.5) -> Figure:
     return styled(
         hv.Overlay([*bars, hv.HLine(0).opts(color=GREY, line_width=1)]),
         "Edges gained (up) and lost (down)",
+        note=f"All edges that score {threshold:g} or more, candidates included.",
+        yticks=[
+            (step, f"{abs(step):g}") for step in sorted({-most, -(most // 2), 0, most // 2, most})
+        ],
         xlabel="Time",
         ylabel="Edges",
         xlim=(float(times[0]), float(times[-1] + 0.02 * np.ptp(times))),
@@ -135,7 +156,9 @@ def epoch_posterior(result: xr.Dataset) -> Figure:
         bars.opts(color=BLUE, line_color=None),
         "Number of epochs",
         xlabel="Epochs",
-        ylabel="Probability",
+        xticks=epochs[:: -(-len(epochs) // 10)].tolist(),
+        xlim=(0.3, float(epochs[-1]) + 0.7),
+        ylabel="Posterior probability",
         ylim=(0, 1.02),
     )
 

@@ -10,13 +10,16 @@ from dynnetkit.core.data import gene_names, select
 from dynnetkit.core.results import check_result
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.stats.significance import LEVEL
+from dynnetkit.plot._bands import sample_bands
 from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import (
     BLUE,
     DIVERGING,
     GREY,
     INK,
     LIGHT,
+    ORANGE,
     VERMILION,
     Figure,
     shorten,
@@ -57,19 +60,23 @@ def subnetwork_significance(result: xr.Dataset) -> Figure:
     bars = hv.Rectangles(
         (edges[:-1], 0 * heights, edges[1:], heights),
         [measure, "runs", "x1", "y1"],
-        label="Best of each shuffled run",
     )
     p_value = result["p_value"].values
     # The golden ratio spreads the points evenly over their strip.
     depth = -tallest * (0.05 + 0.25 * (np.arange(len(observed)) * 0.618 % 1))
     table = np.rec.fromarrays([observed, depth, result["subnetwork"].values, p_value])
-    figure = bars.opts(color=LIGHT, line_color=GREY, line_width=0.5, show_legend=True)
+    figure = bars.opts(color=LIGHT, line_color=GREY, line_width=0.5)
+    passes = p_value <= LEVEL
+    matters = result["network_matters"].values if "network_matters" in result else passes & False
+    key = [Mark("Best of each shuffled run", LIGHT, "square")]
     for label, which, color in (
-        ("Other subnetworks", ~(p_value <= LEVEL), GREY),
-        (f"Family-wise p ≤ {LEVEL:g}", p_value <= LEVEL, VERMILION),
+        ("Other subnetworks", ~passes, GREY),
+        (f"Family-wise p ≤ {LEVEL:g}", passes & ~matters, ORANGE),
+        ("And beats shuffled gene names", matters, VERMILION),
     ):
+        key += [Mark(label, color)] if which.any() else []
         columns = tuple(table[name][which] for name in table.dtype.names or ())
-        points = hv.Points(columns, [measure, "runs"], ["Subnetwork", "p"], label=label)
+        points = hv.Points(columns, [measure, "runs"], ["Subnetwork", "p"])
         size = 7 if len(observed) < 100 else 4
         figure *= points.opts(color=color, size=size, alpha=0.8, hover_tooltips=["Subnetwork", "p"])
     return styled(
@@ -80,9 +87,10 @@ def subnetwork_significance(result: xr.Dataset) -> Figure:
         else "Score",
         ylabel="Shuffled runs",
         xlim=(low - 0.03 * high, 1.03 * high),
-        ylim=(-0.35 * tallest, 1.7 * tallest),
+        ylim=(-0.35 * tallest, 1.1 * tallest),
         yticks=np.unique(np.linspace(0, tallest, 4).round()).tolist(),
-        legend_position="top_left",
+        key=key,
+        note=f"The family-wise p covers all {len(observed):,} subnetworks.",
     )
 
 
@@ -116,7 +124,7 @@ def representative_heatmap(
     ids = result["representative"].sel(subnetwork=names).values.astype(str)
     rows = result.indexes["gene"].astype(str).get_indexer(ids[ids != ""])
     shown = select(as_cossy_takes(expr), result.isel(gene=rows), "gene")
-    axes = named_axes(gene_names(shown), shown["sample"].values, most=30)
+    axes = named_axes(gene_names(shown), shown["sample"].values, most=60)
     borders: np.ndarray = np.empty(0)
     if "sample_class" in result:
         classes = result["class_name"].values
@@ -124,7 +132,7 @@ def representative_heatmap(
         shown = select(shown, result.isel(sample=np.argsort(label, kind="stable")), "sample")
         sizes = np.bincount(label)
         borders, middles = np.cumsum(sizes)[:-1] - 0.5, np.cumsum(sizes) - (sizes + 1) / 2
-        ticks = [f"{shorten(name, 14)} ({size})" for name, size in zip(classes, sizes, strict=True)]
+        ticks = [f"{shorten(name)} ({size})" for name, size in zip(classes, sizes, strict=True)]
         axes |= {"xticks": list(zip(middles.tolist(), ticks, strict=True))}
         axes |= {"xlim": (-0.5, len(label) - 0.5), "xrotation": 0 if len(classes) < 5 else 50}
     z = z_scores(shown.values)
@@ -132,9 +140,14 @@ def representative_heatmap(
     lines: list[tuple] = [(x, axes["ylim"][0], x, 0.5) for x in borders]
     lines += [(-0.5, y, axes["xlim"][1], y) for y in steps]
     dividers = hv.Segments(lines, ["column", "row", "x1", "y1"]).opts(color=INK, line_width=1)
+    bands = sample_bands(shown)
+    axes |= {"yticks": axes["yticks"] + bands.ticks, "ylim": (axes["ylim"][0], bands.top)}
     return styled(
-        image(z, "z-score", cmap=DIVERGING, clim=(-2.5, 2.5)) * dividers,
-        f"Representatives of {shorten(', '.join(names), 40)}" if names else "Nothing is chosen",
+        image(z, "z-score", cmap=DIVERGING, clim=(-2.5, 2.5)) * dividers * bands.layer,
+        "Representative genes" if names else "Nothing is chosen",
+        note=f"Subnetworks, from the top: {', '.join(map(shorten, names))}." if names else "",
+        key=bands.key,
+        min_height=max(150 + 12 * len(rows), 260),
         xlabel="Samples",
         ylabel="",
         **axes,
@@ -180,6 +193,7 @@ def class_votes(result: xr.Dataset) -> Figure:
     return styled(
         figure,
         "Votes on held-out samples" if is_known else "Votes on new samples",
+        note="The dashed line is an even vote.",
         xlabel=f"Samples, by {'true' if is_known else 'predicted'} class",
         ylabel="Share of the vote for that class",
         xticks=[(float(place[label == c].mean()), shorten(classes[c])) for c in np.unique(label)],

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-import holoviews as hv
 import networkx as nx
 import numpy as np
 import xarray as xr
@@ -10,6 +9,7 @@ import xarray as xr
 from dynnetkit.core.errors import check_number
 from dynnetkit.core.results import check_result
 from dynnetkit.plot._graph import draw
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._layout import Layout
 from dynnetkit.plot._style import BLUE, GREEN, GREY, INK, LIGHT, ORANGE, VERMILION, Figure
 from dynnetkit.subnetworks._results import to_graph
@@ -57,8 +57,9 @@ def flow_paths(result: xr.Dataset, *, most: int = 60) -> Figure:
         node.update(color=_ROLES[node["role"]], size=13.0)
         node["note"] = f"{node['role']}, flow {node['node_flow']:.2f}"
     places = _columns(graph, nx.topological_generations(graph))
-    title = f"Flow from early to late genes{_share(graph, whole)}" if graph else "No flow"
-    return _with_key(draw(graph, places, title, most_named=most), _ROLES, {})
+    title = "Flow from early to late genes" if graph else "No flow"
+    note = f"Wider arrows carry more flow.{_share(graph, whole, 'with the most flow')}"
+    return draw(graph, places, title, most_named=most, note=note, key=_key(_ROLES, {}))
 
 
 def signaling_pathway(result: xr.Dataset, *, most: int = 40) -> Figure:
@@ -104,8 +105,9 @@ def signaling_pathway(result: xr.Dataset, *, most: int = 40) -> Figure:
             color=_FIRINGS["source" if node["is_source"] else firing], size=13.0, note=firing
         )
     places = _columns(graph, ([node for node in layer if node in graph] for layer in layers))
-    title = f"Pathway, with earliest times{_share(graph, whole)}"
-    return _with_key(draw(graph, places, title, most_named=most), _FIRINGS, dict(_KINDS.values()))
+    note = f"In brackets, the earliest time of firing.{_share(graph, whole, 'nearest the source')}"
+    key = _key(_FIRINGS, dict(_KINDS.values()))
+    return draw(graph, places, "Signalling pathway", most_named=most, note=note, key=key)
 
 
 def _part(graph: nx.DiGraph, nodes: list[str]) -> nx.DiGraph:
@@ -115,8 +117,9 @@ def _part(graph: nx.DiGraph, nodes: list[str]) -> nx.DiGraph:
     return part
 
 
-def _share(shown: nx.Graph, whole: nx.Graph) -> str:
-    return f" ({len(shown)} of {len(whole):,} genes)" if len(shown) < len(whole) else ""
+def _share(shown: nx.Graph, whole: nx.Graph, which: str) -> str:
+    is_part = len(shown) < len(whole)
+    return f" Of {len(whole):,} genes, the {len(shown)} {which} are shown." if is_part else ""
 
 
 def _columns(graph: nx.DiGraph, layers: Iterable[list[str]]) -> Layout:
@@ -137,11 +140,6 @@ def _columns(graph: nx.DiGraph, layers: Iterable[list[str]]) -> Layout:
     return places
 
 
-def _with_key(figure: Figure, fills: Mapping[str, str], inks: Mapping[str, str]) -> Figure:
-    """The legend's entries belong to marks that lie nowhere."""
-    nowhere = [(np.nan, np.nan)]
-    key = [hv.Points(nowhere, label=name).opts(color=fill, size=9) for name, fill in fills.items()]
-    key += [hv.Curve(nowhere, label=name).opts(color=ink) for name, ink in inks.items()]
-    return figure.clone([*figure, *key]).opts(
-        legend_position="right", min_height=480, backend="bokeh"
-    )
+def _key(fills: Mapping[str, str], inks: Mapping[str, str]) -> list[Mark]:
+    nodes = [Mark(name, fill) for name, fill in fills.items()]
+    return nodes + [Mark(name, ink, "solid") for name, ink in inks.items()]
