@@ -39,3 +39,10 @@ def _examples_write_to_a_scratch_folder(request, monkeypatch):
         if data := os.environ.get("DYNNETKIT_DATA"):
             monkeypatch.setenv("DYNNETKIT_DATA", str(Path(data).resolve()))
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _studies_stay_out_of_the_home_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DYNNETKIT_STUDIES", str(tmp_path_factory.mktemp("studies")))
+        yield

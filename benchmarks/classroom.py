@@ -64,13 +64,13 @@ def upload(url, file, is_ready, may_start):
     """Seconds from choosing the file to its modules, in a real browser."""
     with browser.new_page() as page:
         page.goto(f"{url}/data")
-        browser.expect(page.get_by_role("button", name="Modules →")).to_be_enabled()
+        browser.expect(page.locator(".finding")).to_contain_text("genes")
         is_ready.set()
         may_start.wait()
         start = time.perf_counter()
         page.locator(".control-table input[type=file]").set_input_files(file)
         browser.expect(page.locator(".finding").first).to_contain_text("10,000 genes")
-        page.get_by_role("button", name="Modules →").click()
+        page.get_by_role("tab", name="Modules").click()
         browser.wait_for_figure(page, "Tree of 10,000 genes")
         browser.wait_for_figure(page, "Hubs of")
         assert page.problems == []

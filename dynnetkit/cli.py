@@ -13,7 +13,11 @@ from pathlib import Path
 import dynnetkit as dnk
 from dynnetkit.core.errors import check_number, count
 from dynnetkit.explore._access import LOGIN_OPTIONS, checked_login, checked_origins, flag
-from dynnetkit.explore._workbench.study import Study
+from dynnetkit.explore._workbench.study import Given, Study
+
+_DAYS_KEPT = 30
+_UPLOADS_FOR_EACH = 10  # a visitor's room, in files of the largest size
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -57,9 +61,24 @@ def _parser() -> argparse.ArgumentParser:
     add("--max-genes", type=int, default=20_000, metavar="N", help="of an upload (default: 20000)")
     add("--cache", type=int, metavar="MB", help="for examples, and as much again for uploads")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler for permutations and chains")
-    login = serve.add_argument_group("Panel's authentication")
+    add("--studies", metavar="FOLDER", help="where visitors' studies are kept")
+    add(
+        "--keep-days",
+        type=float,
+        metavar="N",
+        help=f"delete studies unused for this long; 0 never does (default: {_DAYS_KEPT} on a "
+        "shared server, else 0)",
+    )
+    login = serve.add_argument_group("signing in")
     for name, explanation in LOGIN_OPTIONS.items():
         login.add_argument(flag(name), metavar="TEXT", help=explanation)
+    login.add_argument(
+        "--oauth-allow",
+        action="append",
+        default=[],
+        metavar="NAME|@DOMAIN",
+        help="an account or e-mail domain that may sign in; may be repeated",
+    )
 
     lab = commands.add_parser("lab", help="copy the course to a folder and open JupyterLab")
     lab.set_defaults(run=_lab)
@@ -79,6 +98,8 @@ def _serve(options: argparse.Namespace) -> None:
     for name in ("max_upload", "max_genes", "cache"):
         if (limit := getattr(options, name)) is not None:
             check_number(flag(name), limit, 1)
+    if options.keep_days is not None:
+        check_number("--keep-days", options.keep_days, 0, 100_000)
     host = "localhost" if options.address in ("127.0.0.1", "0.0.0.0") else options.address
     origins = checked_origins([f"{host}:{options.port}", *options.allow_websocket_origin])
     login = checked_login(vars(options))
@@ -86,13 +107,24 @@ def _serve(options: argparse.Namespace) -> None:
 
     from dynnetkit.explore._server import serve
     from dynnetkit.explore._workbench.site import Limits, Site
+    from dynnetkit.explore._workbench.storage import Studies, usual_folder
 
     limits = Limits(options.max_upload, options.max_genes, options.cache)
-    site = Site(given, limits, _cluster(options.scheduler) if options.scheduler else None)
+    is_shared = bool(
+        options.address not in _LOOPBACK or options.allow_websocket_origin or login.is_required
+    )
+    usual_days = _DAYS_KEPT if is_shared else 0
+    studies = Studies(
+        Path(options.studies) if options.studies else usual_folder(),
+        days=usual_days if options.keep_days is None else options.keep_days,
+        quota=_UPLOADS_FOR_EACH * options.max_upload * 10**6 if is_shared else None,
+    )
+    executor = _cluster(options.scheduler) if options.scheduler else None
+    site = Site(studies, limits, executor, given)
     url = f"http://{host}:{options.port}/{'coexpression' if given else ''}"
 
     def ready() -> None:
-        print(f"Open {url} (Ctrl+C stops)", flush=True)
+        print(f"Open {url} (Ctrl+C stops). Studies are kept in {studies.folder}", flush=True)
         if not options.no_browser:
             webbrowser.open(url)
 
@@ -104,7 +136,7 @@ def _serve(options: argparse.Namespace) -> None:
             address=options.address,
             origins=origins,
             use_xheaders=options.use_xheaders,
-            **login,
+            login=login,
         )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
@@ -114,7 +146,7 @@ def _serve(options: argparse.Namespace) -> None:
         raise dnk.InputError(f"Cannot listen on {options.address}: {error}.") from error
 
 
-def _given(options: argparse.Namespace) -> Study | None:
+def _given(options: argparse.Namespace) -> Given | None:
     """The data on the command line. If they are unusable, that is said here, not in the browser."""
     from dynnetkit.coexpression._wgcna.usable_genes import usable_part
 
@@ -125,7 +157,7 @@ def _given(options: argparse.Namespace) -> Study | None:
     reading = {"samples": options.samples, "genes": options.genes}
     study = Study().call("expr", "read_expression", options.file, **reading)
     usable_part(study.data["expr"])
-    return study
+    return Given(study, {"table": options.file, "sheet": options.samples}, options.genes)
 
 
 def _cluster(address: str) -> Executor:

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 
@@ -84,11 +85,16 @@ def addresses_listening(url):
     return {each.laddr.ip for each in here}
 
 
-def dynnetkit_server(*arguments, **options):
-    """``dynnetkit serve`` with these arguments."""
-    port = free_port()
+@contextmanager
+def dynnetkit_server(*arguments, port=None, **options):
+    """``dynnetkit serve`` with these arguments. By default its studies go when it stops."""
+    port = port or free_port()
     command = [sys.executable, "-m", "dynnetkit.cli", "serve", "--no-browser", "--port", port]
-    return running([*command, *arguments], port, **options)
+    with (
+        tempfile.TemporaryDirectory() as studies,
+        running([*command, "--studies", studies, *arguments], port, **options) as url,
+    ):
+        yield url
 
 
 def panel_server(script, **options):

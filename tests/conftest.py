@@ -59,15 +59,9 @@ def page():
 
 
 @pytest.fixture(scope="session")
-def uploads(tmp_path_factory):
-    """Where the server at ``url`` keeps its temporary files."""
-    return tmp_path_factory.mktemp("uploads")
-
-
-@pytest.fixture(scope="session")
-def url(uploads):
+def url():
     """The address of a ``dynnetkit serve`` that tests share."""
-    with browser.dynnetkit_server(env=os.environ | {"TMPDIR": str(uploads)}) as address:
+    with browser.dynnetkit_server() as address:
         yield address
 
 

@@ -3,3 +3,4 @@ from ._dynamic.explorer import dynamic as dynamic
 from ._subnetworks.explorer import subnetworks as subnetworks
 from ._tipping.explorer import tipping as tipping
 from ._workbench.routes import example as example
+from ._workbench.study_file import open_study as open_study

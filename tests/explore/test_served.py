@@ -25,7 +25,7 @@ def as_counts(logs):
 
 def open_data_page(page, url):
     page.goto(f"{url}/data")
-    expect(page.get_by_role("button", name="Modules →")).to_be_enabled()
+    expect(page.locator(".finding")).to_contain_text("genes")
 
 
 def upload(page, slot, name, text):
@@ -42,9 +42,7 @@ def download(page, title, folder):
     return file
 
 
-def test_counts_and_a_sheet_reach_modules_and_names_stay_text(
-    page, url, uploads, planted, tmp_path
-):
+def test_counts_and_a_sheet_reach_modules_and_names_stay_text(page, url, planted, tmp_path):
     counts = as_counts(planted.to_pandas()).rename(index=(MARKUP + "{}").format)
     counts = counts.rename(columns=(MARKUP + "{}").format)
     sheet = pd.DataFrame({MARKUP: planted.weight.values}, counts.columns)
@@ -53,11 +51,12 @@ def test_counts_and_a_sheet_reach_modules_and_names_stay_text(
     upload(page, "sheet", "sheet.csv", sheet.to_csv())
     expect(page.locator(".finding").first).to_contain_text(f"{MARKUP}.csv: 600 genes × 60 samples")
     expect(page.locator(".finding").first).to_contain_text("counts per million")
+    page.get_by_role("button", name="Next: design").click()
     expect(page.get_by_role("cell", name=MARKUP, exact=True)).to_be_visible()
     page.locator(".control-batch").get_by_role("combobox").click()
     expect(page.locator("li").filter(has_text=MARKUP)).to_be_visible()
-    page.locator("li").filter(has_text="None").click()
-    page.get_by_role("tab", name="Sample quality").click()
+    page.locator("li").filter(has_text="None").last.click()
+    page.get_by_role("tab", name="3 Quality").click()
     browser.wait_for_figure(page, "amples")
 
     page.get_by_role("tab", name="Modules").click()
@@ -72,23 +71,17 @@ def test_counts_and_a_sheet_reach_modules_and_names_stay_text(
     assert page.evaluate("window.ran") is None
 
     other = page.context.browser.new_page()
-    other.goto(page.url)
+    other.goto(f"{url}/coexpression")
     expect(other.locator(".status")).to_contain_text("Simulated data")
     browser.wait_for_figure(other, "Hubs of")
     browser.slider(other, "power").fill("9")
     expect(other).to_have_url(re.compile(r"coexpression\?.*power=9"))
 
-    assert list(uploads.glob("dynnetkit-upload-*/sheet.csv"))
     page.goto("about:blank")
     page.set_content(report)
     expect(page.locator(".finding").filter(has_text=f"tracks {MARKUP}")).to_have_count(1)
     assert page.evaluate("window.ran") is None
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    for _ in range(browser.PATIENCE // 500):
-        if not (left := list(uploads.glob("dynnetkit-upload-*"))):
-            break
-        page.wait_for_timeout(500)
-    assert left == []
 
 
 def test_a_link_cannot_name_a_session(url):
@@ -115,6 +108,7 @@ def test_gct_cls_chip_and_a_network_give_stitched_subnetworks(page, url, tmp_pat
     upload(page, "sheet", "study.cls", f"{len(classes)} 2 1\n# {names}\n{' '.join(classes)}\n")
     upload(page, "chip", "study.chip", chip.to_csv(sep="\t", index=False))
     upload(page, "network", "net.sif", (tmp_path / "net.sif").read_text())
+    page.get_by_role("tab", name="4 Analysis").click()
     page.get_by_role("button", name="Subnetworks →").click()
     browser.wait_for_figure(page, "Subnetwork ")
     page.locator(".tabulator-row input[type=checkbox]").nth(1).click()
@@ -150,11 +144,13 @@ def test_a_whole_study_goes_from_counts_to_a_tipping_point_a_network_and_a_repor
     page.goto(url)
     expect(page.locator(".question")).to_contain_text([DynamicExplorer.question])
     page.get_by_role("button", name="Data →").click()
-    expect(page.get_by_role("button", name="Modules →")).to_be_enabled()
+    expect(page.locator(".finding")).to_contain_text("genes")
     upload(page, "table", "counts.csv", counts.rename(index=(MARKUP + "{}").format).to_csv())
     upload(page, "sheet", "sheet.csv", sheet.to_csv())
+    expect(page.locator(".control-dataset")).to_contain_text("Your study: counts.csv")
+    page.get_by_role("tab", name="2 Design").click()
     expect(page.get_by_role("row", name="Times")).to_contain_text("8: 1, 2, 3")
-    expect(page.locator(".control-dataset")).to_contain_text("Your files")
+    page.get_by_role("tab", name="4 Analysis").click()
     page.get_by_role("button", name="Tipping points →").click()
     expect(page.locator(".finding").first).to_contain_text(re.compile(r" at (time )?5\b"))
 

@@ -47,9 +47,12 @@ def _give_way() -> None:
 # be large, queue apart from the examples.
 _shared_workers = ThreadPoolExecutor(4, "dynnetkit", _stand_apart)
 _private_workers = ThreadPoolExecutor(2, "dynnetkit-upload", _give_way)
+_reading_workers = ThreadPoolExecutor(4, "dynnetkit-reading", _give_way)
 
 
 def _workers(cache: Cache) -> ThreadPoolExecutor:
+    if cache.is_brief:
+        return _reading_workers
     return _private_workers if cache.is_private else _shared_workers
 
 

@@ -1,5 +1,6 @@
 """Remember computed stages of one data set, within a bound on memory."""
 
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
@@ -29,6 +30,7 @@ class Cache:
 
     def __init__(self, max_bytes: int | None = None, *, is_private: bool = False) -> None:
         self.is_private = is_private  # it holds visitors' own data
+        self.is_brief = False  # its jobs only read and check data, and so queue apart
         self.max_bytes = (
             min(_MOST_BYTES, available_memory() // 4) if max_bytes is None else max_bytes
         )
@@ -110,6 +112,8 @@ def size_of(value: object) -> int:
         return int(value.memory_usage(deep=True).sum())
     if isinstance(value, nx.Graph):
         return _GRAPH_BYTES_PER_PART * (len(value) + value.number_of_edges())
+    if hasattr(value, "obs_names"):  # AnnData, which need not be installed
+        return sys.getsizeof(value)
     if isinstance(value, Mapping):
         return size_of(list(value.values()))
     if isinstance(value, tuple | list):

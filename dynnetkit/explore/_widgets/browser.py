@@ -1,7 +1,6 @@
-"""What only the browser can do: upload and save files, and change its address.
+"""What only the browser can do: upload and save files.
 
-Panel's own download widget takes a path on the server, and its location adds a step to the
-browser's history at every move of a slider.
+Panel's own download widget takes a path on the server.
 """
 
 from base64 import b64encode
@@ -135,19 +134,6 @@ class EchoFilter(JSComponent):
     export function render({view}) {
         const page = view.model.document, patch = page.create_json_patch.bind(page)
         page.create_json_patch = events => patch(events.filter(event => event.sync))
-    }"""
-
-
-class AddressBar(JSComponent):
-    """Invisible. The browser shows ``address``, which is relative, without loading it."""
-
-    address = param.String()
-
-    _esm = """
-    export function render({model}) {
-        const show = () => model.address && history.replaceState(null, "", model.address)
-        model.on("address", show)
-        show()
     }"""
 
 

@@ -1,6 +1,6 @@
 """The one way that text reaches a page. Names from users' files must stay text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from html import escape
 
 import pandas as pd
@@ -28,18 +28,28 @@ table { border-collapse: collapse; font: 12px system-ui, Helvetica, Arial, sans-
         margin: 4px 0 12px; }
 th, td { text-align: left; padding: 3px 16px 3px 0; border-bottom: 1px solid #ECEFF1;
          overflow-wrap: break-word; max-width: 460px; }
+summary { font: 12px system-ui, sans-serif; color: #4E3B00; cursor: pointer; margin-top: 3px; }
 pre { font-size: 12px; background: #F5F7F8; padding: 12px; margin: 0; overflow-x: auto; }
 """
+_CAUTIONS_IN_VIEW = 2
+# A server replaces this, since advice that names Python is of no use to its visitors.
+reword_advice: Callable[[str], str] = str
 
 
 def markup(kind: str, *texts: object) -> str:
     """Each text escaped into a paragraph: a "finding", "note", "caution", "error" or "heading"."""
-    return "".join(f'<p class="{kind}">{escape(str(text))}</p>' for text in texts if text)
+    reword = reword_advice if kind in ("caution", "error") else str
+    return "".join(f'<p class="{kind}">{escape(reword(str(text)))}</p>' for text in texts if text)
 
 
 def summary(findings: Iterable[str], doubts: Iterable[str] = (), kind: str = "finding") -> str:
-    """Findings on one line, over their distinct cautions."""
-    return markup(kind, " ".join(findings)) + markup("caution", *dict.fromkeys(doubts))
+    """Findings on one line, over their distinct cautions. Beyond the first few, these fold away."""
+    distinct = list(dict.fromkeys(doubts))
+    shown = markup(kind, " ".join(findings)) + markup("caution", *distinct[:_CAUTIONS_IN_VIEW])
+    if not (rest := distinct[_CAUTIONS_IN_VIEW:]):
+        return shown
+    more = f"<summary>{count(len(rest), 'more caution')}</summary>"
+    return f"{shown}<details>{more}{markup('caution', *rest)}</details>"
 
 
 def headline(*results: xr.Dataset | None, kind: str = "finding") -> str:

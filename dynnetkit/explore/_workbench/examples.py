@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from dynnetkit.datasets._downloads import PINNED, cache_folder, local
 from dynnetkit.explore._workbench.routes import ROUTES, example
 from dynnetkit.explore._workbench.study import Study
 
@@ -53,3 +54,27 @@ EXAMPLES: dict[str, Callable[[], Study]] = {
     ),
     "Drosophila muscle": partial(_real, course="drosophila"),
 }
+
+# The folders of the pinned files that an example reads. An unlisted one may read any.
+_FOLDERS = {
+    "Mouse liver": ("liver/", "genesets/h."),
+    "Yeast cell cycle": ("yeast_cell_cycle/",),
+    "Yeast on galactose": ("galactose/",),
+    "Pasilla (raw counts)": ("pasilla/",),
+    "Glioblastoma": ("tcga_gbm/",),
+    "Leukemia": ("armstrong/", "genesets/h."),
+    "Influenza in mice": ("flu_mouse_shoemaker/",),
+    "Endotoxin in blood": ("endotoxin/",),
+    "Lymphoma stages": ("gse6136/",),
+    "T-cell activation": ("tcell/",),
+    "IRMA yeast circuit": ("irma/",),
+    "Drosophila muscle": ("drosophila/",),
+}
+
+
+def needs_download(name: str) -> bool:
+    """Whether choosing this example would fetch files from the internet."""
+    if name not in EXAMPLES or name.startswith("Simulated"):
+        return False
+    files = [file for file in PINNED if file.startswith(_FOLDERS.get(name, ""))]
+    return not all(local(file) or (cache_folder() / file).is_file() for file in files)

@@ -1,103 +1,98 @@
-"""The home page: which question each explorer answers, and a saved result opened again."""
+"""The home page: which question each explorer answers, and the visitor's studies."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-import param
-import xarray as xr
 
-import dynnetkit as dnk
-from dynnetkit.core.errors import InputError
-from dynnetkit.explore._engine.cache import Cache
-from dynnetkit.explore._engine.calls import Call
-from dynnetkit.explore._engine.explorer import Explorer, Tab
-from dynnetkit.explore._engine.stages import Stage
-from dynnetkit.explore._engine.views import FigureView, TextView
-from dynnetkit.explore._widgets.controls import LOOK, heading
-from dynnetkit.explore._widgets.text import headline, markup, text_pane
+from dynnetkit.core.errors import count
+from dynnetkit.explore._widgets.controls import LOOK
+from dynnetkit.explore._widgets.text import markup, text_pane
 from dynnetkit.explore._workbench.routes import ROUTES
-from dynnetkit.explore._workbench.uploads import Upload
-from dynnetkit.export._catalogue import entry_for
+from dynnetkit.explore._workbench.storage import KeptStudy, Studies
 from dynnetkit.plot._style import LIGHT
 
 _CARD = {"border": f"1px solid {LIGHT}", "border-radius": "8px", "padding": "10px 8px 16px"}
-_FIGURES_IN_A_ROW = 2
+_IN_A_ROW = LOOK | {"sizing_mode": None, "variant": "text", "margin": (9, 0, 0, 0)}
 
 
-def home(go: Callable[[str], None], result_slot: Any) -> pn.Column:
-    """``go(route)`` opens a page."""
+def home(
+    go: Callable[[str], None], welcome: str, studies: Sequence[Any], ways_in: Sequence[Any]
+) -> pn.Column:
+    """``go(route)`` opens a page. ``studies`` lists them, and ``ways_in`` start or open one."""
 
-    def card(title: str, text: str, *below: Any) -> pn.Column:
-        words = text_pane(markup("heading", title) + markup("question", text), min_height=74)
-        return pn.Column(
-            words, *below, styles=_CARD, margin=8, min_height=165, sizing_mode="stretch_width"
-        )
+    def card(title: str, text: str, route: str, label: str) -> pn.Column:
+        words = text_pane(markup("heading", title) + markup("question", text), min_height=70)
+        button = pmui.Button(label=f"{label} →", on_click=lambda _: go(route), **LOOK)
+        return pn.Column(words, button, styles=_CARD, margin=8, sizing_mode="stretch_width")
 
-    def button(label: str, route: str) -> Any:
-        return pmui.Button(label=label, on_click=lambda _: go(route), **LOOK)
-
-    cards = [
-        card(about.explorer.title, about.explorer.question, button(f"{about.label} →", route))
+    cards = [card("Your data", "Upload files, or pick a published study.", "data", "Data")]
+    cards += [
+        card(about.explorer.title, about.explorer.question, route, about.label)
         for route, about in ROUTES.items()
     ]
-    cards += [
-        card("Your data", "Upload files, or pick a published study.", button("Data →", "data")),
-        card("Earlier work", "See a result's finding and figures again.", result_slot),
-    ]
-    welcome = markup("headline", "See how gene networks are wired, rewire and tip.") + markup(
-        "label", "Each explorer opens on simulated data until you choose other data."
-    )
+    words = markup("headline", "See how gene networks are wired, rewire and tip.")
     return pn.Column(
-        text_pane(welcome, margin=(28, 8, 12, 8)),
-        *(pn.Row(*cards[i : i + 2], sizing_mode="stretch_width") for i in range(0, len(cards), 2)),
+        text_pane(words + markup("label", welcome), margin=(24, 8, 8, 8)),
+        *(pn.Row(*cards[i : i + 3], sizing_mode="stretch_width") for i in range(0, len(cards), 3)),
+        pn.Column(
+            text_pane(markup("heading", "Your studies")),
+            *studies,
+            pn.Row(*ways_in, sizing_mode="stretch_width"),
+            styles=_CARD,
+            margin=8,
+            sizing_mode="stretch_width",
+        ),
         sizing_mode="stretch_width",
-        max_width=1000,
+        max_width=1200,
         margin=(0, 20),
         styles={"margin-inline": "auto"},
     )
 
 
-class ResultFile(param.Parameterized):
-    """The slot on the home page."""
+def keeping(studies: Studies) -> str:
+    """How long studies are kept, in a sentence."""
+    if not studies.days:
+        return "A study is private, and is kept until you delete it on the Home page."
+    days = "1 day" if studies.days == 1 else f"{studies.days:g} days"
+    return f"A study is private, and is deleted from this server {days} after you last use it."
 
-    saved = param.ClassSelector(
-        class_=Upload, label="Open a saved result", doc="A .nc file from Download or dnk.save."
+
+def study_row(
+    study: KeptStudy, resume: Callable[[KeptStudy], None], delete: Callable[[KeptStudy], None]
+) -> pn.Row:
+    """The study's name, which can be changed, and its buttons. Deleting takes a second click."""
+
+    def rename(event: Any) -> None:
+        study.title = event.new.strip()
+        study.save()
+
+    def ask(_: object) -> None:
+        remove.visible, confirm.visible = False, True
+
+    name = pmui.TextInput(label="Name", value=study.name, max_length=100, **LOOK)
+    name.param.watch(rename, "value")
+    remove = pmui.Button(label="Delete", on_click=ask, **_IN_A_ROW)
+    confirm = pmui.Button(
+        label="Delete for good",
+        color="error",
+        visible=False,
+        on_click=lambda _: delete(study),
+        **_IN_A_ROW,
     )
-
-
-class SavedResult(Explorer):
-    """The finding, cautions, parameters and figures of the result in ``upload``."""
-
-    title = "Saved result"
-    question = "What did I find earlier?"
-    data_code = ""
-
-    def __init__(self, upload: Upload, cache: Cache) -> None:
-        super().__init__(upload.path.name, cache)
-        self._upload, result = upload, dnk.load(upload)
-        if not isinstance(result, xr.Dataset) or "method" not in result.attrs:
-            raise InputError(f"{upload.path.name} holds data, not the result of an analysis.")
-        entry, stage = entry_for(result), Stage("saved", lambda: result)
-        figures: list[Any] = [FigureView(*figure, stage) for figure in entry.figures.items()]
-        rows = [
-            figures[i : i + _FIGURES_IN_A_ROW] for i in range(0, len(figures), _FIGURES_IN_A_ROW)
-        ]
-        settings = (f"{name}: {value}" for name, value in dnk.parameters(result).items())
-        self.arrange(
-            result=stage,
-            controls=[
-                heading("Data"),
-                text_pane(
-                    markup("note", result.attrs.get("source"), *dnk.preprocess.steps(result))
-                ),
-                heading(entry.title),
-                text_pane(markup("note", *settings)),
-            ],
-            header=[TextView("Finding", headline, stage)],
-            tabs=[Tab("Figures", rows)],
-        )
-
-    def calls(self) -> dict[str, Call]:
-        return {"result": Call("load", [(repr(self._upload), self._upload)])}
+    files = count(len(study.files), "upload") if study.is_private else "An example"
+    used = time.strftime("%d %b %Y", time.localtime(study.used))
+    return pn.Row(
+        name,
+        text_pane(markup("note", f"{files}; last used {used}"), margin=(16, 10, 0, 10)),
+        pmui.Button(label="Open", on_click=lambda _: resume(study), **_IN_A_ROW),
+        pmui.Button(
+            label="Download", href=f"study-file?study={study.id}", target="_blank", **_IN_A_ROW
+        ),
+        remove,
+        confirm,
+        sizing_mode="stretch_width",
+        css_classes=["study"],
+    )

@@ -7,17 +7,19 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from dynnetkit.explore._workbench.uploads import Upload
+from dynnetkit.explore._workbench.choices import is_private
 
-_DATA, _GENES = "data.", "only"
+EXAMPLE = "example"  # in place of a study's id: the address itself says all
+_DATA, _GENES, _CONTROL = "data.", "only", "only.control"
 _LONGEST_ADDRESS = 4000
 
 
 @dataclass(frozen=True)
 class Place:
-    """A page, the data page's ``choices``, the ``genes`` sent to it, and its own ``settings``.
+    """A page, the data page's ``choices``, and the page's own ``settings`` and ``tab``.
 
-    Choices and settings hold only what the visitor changed.
+    ``genes`` were sent to it, with the sender's ``control`` arm if it had chosen one. Choices and
+    settings hold only what was changed. ``study`` is the id of the study that keeps all this.
 
     >>> place = Place("tipping", {"dataset": "Mouse liver"}, ("A", "B"), {"gene": "7", "top": 7})
     >>> place.address()
@@ -27,33 +29,52 @@ class Place:
     route: str
     choices: Mapping[str, Hashable] = field(default_factory=dict)
     genes: tuple[str, ...] = ()
-    settings: Mapping[str, Hashable] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    control: str | None = None
+    tab: str = field(default="", compare=False)
+    study: str = field(default="", compare=False)
 
     @property
     def is_private(self) -> bool:
         """Whether any of the data are the visitor's own."""
-        return any(isinstance(choice, Upload) for choice in self.choices.values())
+        return is_private(self.choices)
 
     def address(self) -> str:
-        """A relative URL. It says nothing of uploads, and never gives half a view."""
-        page = self.route or "./"
+        """A relative URL. On an example it works for anyone, unless it would be too long."""
         if self.is_private:
-            return page
-        parts = {_DATA + name: choice for name, choice in self.choices.items()}
-        parts |= ({_GENES: self.genes} if self.genes else {}) | dict(self.settings)
+            return self.own_address()
+        parts: dict[str, Any] = {_DATA + name: choice for name, choice in self.choices.items()}
+        parts |= {_GENES: self.genes} if self.genes else {}
+        parts |= {} if self.control is None else {_CONTROL: self.control}
+        address = self._address((parts or {"study": EXAMPLE}) | dict(self.settings))
+        return address if len(address) < _LONGEST_ADDRESS else self.own_address()
+
+    def own_address(self) -> str:
+        """A relative URL that works only for the study's owner, and says nothing of its data."""
+        return self._address({"study": self.study})
+
+    def _address(self, parts: dict[str, Any]) -> str:
+        parts = parts | ({"tab": self.tab} if self.tab else {})
         query = urlencode({name: _written(value) for name, value in parts.items()})
-        return f"{page}?{query}" if 0 < len(query) < _LONGEST_ADDRESS else page
+        return f"{self.route or './'}?{query}"
 
     @classmethod
     def from_query(cls, route: str, query: Mapping[str, list[bytes]]) -> "Place":
         parts = {name: _read(texts[-1].decode(errors="replace")) for name, texts in query.items()}
-        genes = parts.pop(_GENES, ())
+        genes, control = parts.pop(_GENES, ()), parts.pop(_CONTROL, None)
+        tab, study = str(parts.pop("tab", "")), str(parts.pop("study", ""))
         choices = {n.removeprefix(_DATA): parts.pop(n) for n in list(parts) if n.startswith(_DATA)}
-        return cls(route, choices, genes if isinstance(genes, tuple) else (genes,), parts)
+        genes = tuple(map(str, genes if isinstance(genes, tuple) else (genes,)))
+        return cls(route, choices, genes, parts, control, tab, study)
+
+
+def frozen(value: Any) -> Any:
+    """A value from JSON, with tuples for its lists."""
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
 
 
 def _written(value: Any) -> str:
-    if isinstance(value, str) and _read(value) == value:
+    if isinstance(value, str) and value and _read(value) == value:
         return value
     return json.dumps(value, separators=(",", ":"), default=lambda number: number.item())
 
@@ -61,10 +82,6 @@ def _written(value: Any) -> str:
 def _read(text: str) -> Any:
     """JSON's lists, numbers and quoted text; anything else is text as it stands."""
     with suppress(ValueError, RecursionError, TypeError):
-        hash(value := _frozen(json.loads(text)))
+        hash(value := frozen(json.loads(text)))
         return value
     return text
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

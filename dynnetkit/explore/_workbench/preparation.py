@@ -1,79 +1,23 @@
-"""From the choices on the data page to a study: read, clean, and lay out the design."""
+"""From the choices on the data page to a study: read, state the design, clean, and lay out."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
-import param
+import xarray as xr
 
 import dynnetkit as dnk
+from dynnetkit.core.data import flattened, label
 from dynnetkit.core.design.facts import scale_of
 from dynnetkit.core.errors import InputError
 from dynnetkit.explore._engine.stages import Stage
-from dynnetkit.explore._tipping.explorer import starting_settings
+from dynnetkit.explore._workbench import single_cells
+from dynnetkit.explore._workbench.advice import in_page_words
+from dynnetkit.explore._workbench.choices import DEFAULTS, GUESS, NONE, OWN_FILES, READING, listed
 from dynnetkit.explore._workbench.study import Study
-from dynnetkit.explore._workbench.uploads import Upload
-from dynnetkit.tipping._arms import groups
 
-OWN_FILES = "Your files"
-GUESS, NONE = None, ""
 MOST_SAMPLES = 5000
-TRANSFORMS = {
-    "None": NONE,
-    "Logarithm": "log",
-    "Quantile": "quantile",
-    "Z-score": "z_score",
-    "Fuzzy rank": "fuzzy_rank",
-}
-
-
-def _file(label: str, doc: str) -> Any:
-    return param.ClassSelector(class_=Upload, label=label, doc=doc)
-
-
-def _name(doc: str, default: str | None = GUESS, **options: Any) -> Any:
-    return param.String(default, doc=doc, **options)
-
-
-class Choices(param.Parameterized):
-    """All that can be said about the data. Only an upload can fill a file's slot."""
-
-    dataset = _name("Or upload your own files below.", NONE, label="Data set")
-    table = _file("Expression table", "CSV, TSV, Excel, GCT, GEO, R or .h5ad.")
-    sheet = _file("Sample sheet or CLS", "One row per sample: traits, times, groups.")
-    chip = _file("Chip or id table", "Gives probes or Ensembl ids their symbols.")
-    network = _file("Network", "SIF, GraphML, XGMML or an edge list.")
-    gene_sets = _file("Gene sets", "A GMT file, for enrichment.")
-    other = _file("Second table", "Other samples, to see which modules hold.")
-
-    genes = param.Selector(
-        objects={"Guess": GUESS, "Rows": "rows", "Columns": "columns"},
-        label="Genes are the",
-        doc="Change this if the preview is transposed.",
-    )
-    annotations = param.ClassSelector(
-        class_=tuple,
-        label="Annotation columns",
-        doc="Numbers that are not samples, such as length.",
-    )
-    scale = param.Selector(
-        objects={"Guess": GUESS, "Read counts": "counts", "Linear": "linear", "Logs": "log"},
-        label="The values are",
-        doc="Linear values are TPM, FPKM or intensities. Logs are used as given.",
-    )
-    time = _name("What orders the samples of a time course.")
-    subject = _name("If each was measured repeatedly.")
-    group = _name("The groups, or arms, that the study compares.")
-    control = _name("The group to compare the others with.")
-
-    transform = param.Selector(objects=TRANSFORMS, doc="Raw counts become log-CPM first.")
-    symbols = param.Boolean(label="One row per symbol", doc="Averages probes, drops the unnamed.")
-    replicates = _name("Samples that share this are averaged.", NONE, label="Technical replicates")
-    batch = _name("Tests and modules allow for it.")
-    keep = _name("Its effect survives batch removal.", NONE, label="Protected trait")
-    drop_outliers = param.Boolean(doc="Those flagged under Sample quality.")
-    most_variable = param.Integer(
-        0, bounds=(0, None), label="Most variable genes", doc="How many to keep; 0 keeps all."
-    )
+Chosen = SimpleNamespace  # the choices that a step depends on
 
 
 class Preparation:
@@ -81,44 +25,53 @@ class Preparation:
 
     def __init__(self, load_example: Callable[[str], Study]) -> None:
         self._load_example = load_example
-        self.read = Stage(
-            "read", self._read, "dataset", "table", "sheet", "chip", "genes", "annotations"
+        files = ("dataset", "table", "sheet", "chip", "holds")
+        self.read = _step("read", self._read, [], *files, *READING)
+        self.pooled = _step("pooled", single_cells.pooled, [self.read], *single_cells.CHOICES)
+        self.grouped = _step(
+            "grouped", _stated, [self.pooled], "scale", "subject", "group", "batch"
         )
-        self.scaled = Stage("scaled", _scaled, self.read, "scale")
-        steps = ("transform", "symbols", "replicates", "batch", "keep", "drop_outliers")
-        self.cleaned = Stage("cleaned", _cleaned, self.scaled, *steps, "most_variable")
-        self.designed = Stage(
-            "designed", _designed, self.cleaned, "time", "subject", "group", "control"
-        )
-        extras = Stage("extras", _extras, "network", "gene_sets", "other")
+        self.stated = _step("stated", _stated, [self.grouped], "control")
+        self.merged = _step("merged", _merged, [self.stated], "left_out", "symbols", "replicates")
+        steps = ("min_count", "transform", "floor", "remove_batch", "keep", "most_variable")
+        self.cleaned = _step("cleaned", _cleaned, [self.merged], *steps)
+        self.designed = _step("designed", _laid_out, [self.cleaned], "time", "stages")
+        extras = _step("extras", _extras, [], "network", "gene_sets", "other")
         self.study = Stage("study", _joined, self.designed, extras)
-        self.quality = Stage(
-            "quality",
-            lambda study: dnk.preprocess.sample_quality(study.data["expr"]),
-            self.designed,
-        )
+        self.checked = _step("checked", _with_quality, [self.designed])
+        self.quality = Stage("quality", lambda study: study.data["result"], self.checked)
 
-    def _read(
-        self,
-        dataset: str,
-        table: Upload | None,
-        sheet: Upload | None,
-        chip: Upload | None,
-        genes: str | None,
-        annotations: tuple[str, ...] | None,
-    ) -> Study:
-        if table is None:
-            if dataset == OWN_FILES or sheet or chip:
-                raise InputError("Upload an expression table, or choose a data set.")
-            return self._load_example(dataset)
-        options = {"samples": sheet, "chip": chip, "genes": genes, "annotations": annotations}
-        study = Study().call("expr", "read_expression", table, **options)
+    def _read(self, chosen: Chosen) -> Study:
+        if (table := chosen.table) is None:
+            if chosen.dataset == OWN_FILES:
+                raise InputError("Upload an expression table, or choose an example.")
+            return self._load_example(chosen.dataset)
+        if chosen.holds == "cells" or (chosen.holds is GUESS and single_cells.are_in(table)):
+            return single_cells.read(table, chosen.sheet)
+        options = {option: getattr(chosen, name) or None for name, option in READING.items()}
+        options |= {"design": listed(chosen.describing), "missing": listed(chosen.missing)}
+        options |= {"annotations": chosen.annotations, "samples": chosen.sheet, "chip": chosen.chip}
+        files = table.parts if table.names[1:] else table
+        study = Study().call("expr", "read_expression", files, **options)
         if (samples := study.data["expr"].sizes["sample"]) > MOST_SAMPLES:
             raise InputError(
-                f"{table.path.name} has {samples:,} samples, and the limit is {MOST_SAMPLES:,}. "
-                "If they are really genes, change what “Genes are the” says."
+                f"{table} has {samples:,} samples, and the limit is {MOST_SAMPLES:,}. If they are "
+                "really genes or single cells, change “Genes are the” or “The file holds”."
             )
         return study
+
+
+def _step(name: str, function: Callable[..., Study], earlier: list[Stage], *choices: str) -> Stage:
+    """The stage ``function(*earlier, chosen)``, whose errors advise controls and not Python."""
+
+    def run(*values: Any) -> Study:
+        chosen = Chosen(**dict(zip(choices, values[len(earlier) :], strict=True)))
+        try:
+            return function(*values[: len(earlier)], chosen)
+        except InputError as error:
+            raise InputError(in_page_words(str(error))) from error
+
+    return Stage(name, run, *earlier, *choices)
 
 
 def measured(study: Study) -> str:
@@ -126,81 +79,93 @@ def measured(study: Study) -> str:
     return next(name for name in study.data if name in ("expr", "course"))
 
 
-def _scaled(study: Study, scale: str | None) -> Study:
-    name = measured(study)
-    return study if scale is GUESS else study.apply(name, "set_design", name, scale=scale)
+def _stated(study: Study, chosen: Chosen) -> Study:
+    facts = {fact: value or False for fact, value in vars(chosen).items() if value is not GUESS}
+    if "adata" in study.data:  # pooling has stated the rest
+        facts = {fact: value for fact, value in facts.items() if fact == "scale"}
+    if not facts:
+        return study
+    return study.apply(name := measured(study), "set_design", name, **facts)
 
 
-def _cleaned(
-    study: Study,
-    transform: str,
-    symbols: bool,
-    replicates: str,
-    batch: str | None,
-    keep: str,
-    drop_outliers: bool,
-    most_variable: int,
-) -> Study:
-    name = measured(study)
+def _preprocessed(study: Study, step: str, **options: Any) -> Study:
+    return study.apply(name := measured(study), f"preprocess.{step}", name, **options)
 
-    def after(step: str, **options: Any) -> Study:
-        return study.apply(name, f"preprocess.{step}", name, **options)
 
-    if symbols:
-        study = after("to_symbols")
-    if replicates:
-        study = after("average_replicates", by=replicates)
-    if scale_of(study.data[name]) == "counts":
-        study = after("log_cpm")
-    if transform:
-        study = after(transform)
-    if batch:
-        study = after("remove_batch", by=batch, keep=keep or None)
-    elif batch == NONE:
-        study = study.apply(name, "set_design", name, batch=False)
-    if drop_outliers:
-        quality = dnk.preprocess.sample_quality(study.data[name])
-        if outliers := quality["sample"].values[quality["outlier"].values].tolist():
-            study = after("drop_samples", ids=outliers)
-    if 0 < most_variable < study.data[name].sizes["gene"]:
-        study = after("filter_genes", most_variable=most_variable)
+def _merged(study: Study, chosen: Chosen) -> Study:
+    study = _without(study, chosen.left_out)
+    if chosen.symbols:
+        study = _preprocessed(study, "to_symbols")
+    if chosen.replicates:  # their means have names of their own, and can be left out too
+        study = _preprocessed(study, "average_replicates", by=chosen.replicates)
+        study = _without(study, chosen.left_out)
     return study
 
 
-def _designed(
-    study: Study,
-    time: str | None,
-    subject: str | None,
-    group: str | None,
-    control: str | None,
-) -> Study:
-    name, choices = measured(study), {"subject": subject, "group": group, "control": control}
-    stated = {role: choice or False for role, choice in choices.items() if choice is not GUESS}
-    if stated:
-        study = study.apply(name, "set_design", name, **stated)
-    if name == "course":
+def _without(study: Study, names: tuple[str, ...]) -> Study:
+    ids = names and [name for name in sample_names(study) if name in names]
+    return _preprocessed(study, "drop_samples", ids=ids) if ids else study
+
+
+def sample_names(study: Study) -> list[str]:
+    return flattened(study.data[measured(study)][:1])["sample"].values.tolist()
+
+
+def _cleaned(study: Study, chosen: Chosen) -> Study:
+    data = study.data[measured(study)]
+    if scale_of(data) == "counts":
+        is_usual = chosen.min_count == DEFAULTS["min_count"]
+        study = _preprocessed(study, "log_cpm", min_count=None if is_usual else chosen.min_count)
+    if chosen.transform:
+        floor = chosen.floor if chosen.transform == "log" else None
+        study = _preprocessed(study, chosen.transform, floor=floor or None)
+    if chosen.remove_batch and (batch := dnk.design(data).batch):
+        study = _preprocessed(study, "remove_batch", by=batch, keep=chosen.keep or None)
+    if 0 < chosen.most_variable < study.data[measured(study)].sizes["gene"]:
+        study = _preprocessed(study, "filter_genes", most_variable=chosen.most_variable)
+    return study
+
+
+def _laid_out(study: Study, chosen: Chosen) -> Study:
+    stages = listed(chosen.stages)
+    if measured(study) == "course":
         study = study.apply("expr", "as_expression", "course")
-    elif time != NONE:
+    elif chosen.time != NONE and "adata" not in study.data:
         try:
-            study = study.apply("course", "as_timecourse", "expr", time=time)
+            study = study.apply("course", "as_timecourse", "expr", time=chosen.time, stages=stages)
         except InputError:
-            if time is not GUESS:  # otherwise the data are simply not a time course
+            if chosen.time or stages:  # otherwise the data are simply not a time course
                 raise
-    if not arms(study):
+    if not (names := arms(study)):
         return study
-    return study.given("control", starting_settings(study.data["course"], None, {})["control"])
+    control = dnk.design(study.data["course"]).control
+    return study.given("control", next((name for name in names if label(name) == control), ""))
 
 
-def arms(study: Study) -> list[str]:
+def arms(study: Study) -> list[Any]:
     """The groups of the study's time course, if it has several."""
-    names = groups(study.data["course"]) if "course" in study.data else []
+    course = study.data.get("course", xr.DataArray())
+    names = list(dict.fromkeys(course["group"].values.tolist())) if "group" in course.coords else []
     return names if len(names) > 1 else []
 
 
-def _extras(network: Upload | None, gene_sets: Upload | None, other: Upload | None) -> Study:
-    study = Study().call("other", "read_expression", other) if other else Study()
-    study = study.call("network", "read_network", network) if network else study
-    return study.call("gene_sets", "read_gene_sets", gene_sets) if gene_sets else study
+def _with_quality(study: Study, _: Chosen) -> Study:
+    """A time course is judged within its times and arms, under the names of the file's samples."""
+    name = "course" if "course" in study.data else "expr"
+    study = study.apply("result", "preprocess.sample_quality", name)
+    if name == measured(study) or "array" not in (result := study.data["result"]).coords:
+        return study
+    renamed = result.assign_coords(sample=result["array"].values)
+    return study.given("result", renamed, 'result.assign_coords(sample=result["array"].values)')
+
+
+def _extras(chosen: Chosen) -> Study:
+    readers = {"other": "read_expression", "network": "read_network", "gene_sets": "read_gene_sets"}
+    study = Study()
+    for name, reader in readers.items():
+        if file := getattr(chosen, name):
+            study = study.call(name, reader, file)
+    return study
 
 
 def _joined(study: Study, extras: Study) -> Study:

@@ -39,8 +39,9 @@ class Route:
             return f"“{self.label}” needs {' and '.join(missing)}."
         if (genes := study.data[self.needs[0]].sizes["gene"]) > self.most_genes:
             return (
-                f"“{self.label}” takes up to {self.most_genes} genes, not {genes:,}: send it some "
-                "from another explorer, or keep the most variable."
+                f"“{self.label}” takes up to {self.most_genes} genes, not {genes:,}: choose "
+                "some in another explorer and use “Send chosen genes to”, or set “Most variable "
+                "genes” on the Data page."
             )
         return ""
 

@@ -1,19 +1,24 @@
 """What all visitors share: the examples, what has been computed from them, and the limits."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import dynnetkit as dnk
+from dynnetkit.core.design.facts import scale_of
 from dynnetkit.core.errors import InputError, check_choice, count
 from dynnetkit.explore._engine.cache import ABSENT, Cache, Shelf
 from dynnetkit.explore._engine.explorer import Explorer
 from dynnetkit.explore._engine.stages import Failure, Values
+from dynnetkit.explore._workbench.choices import OWN_FILES, Upload, checked
 from dynnetkit.explore._workbench.examples import EXAMPLES, simulated_name
 from dynnetkit.explore._workbench.place import Place
-from dynnetkit.explore._workbench.preparation import Choices, Preparation
+from dynnetkit.explore._workbench.preparation import Preparation
 from dynnetkit.explore._workbench.routes import ROUTES
-from dynnetkit.explore._workbench.study import Study
+from dynnetkit.explore._workbench.storage import KeptStudy, Studies
+from dynnetkit.explore._workbench.study import Given, Study
 
 
 @dataclass(frozen=True)
@@ -26,41 +31,64 @@ class Limits:
 
 
 class Site:
-    """Makes the explorer for a ``Place``. ``given`` is data named on the command line."""
+    """Makes the explorer for a ``Place``, and keeps the visitors' ``studies``."""
 
     def __init__(
         self,
-        given: Study | None = None,
+        studies: Studies,
         limits: Limits | None = None,
         executor: Executor | None = None,
+        given: Given | None = None,
     ) -> None:
-        self.limits, self.executor, self._is_given = limits or Limits(), executor, bool(given)
+        self.studies, self.limits = studies, limits or Limits()
+        self.executor, self.given = executor, given
         size = self.limits.cache_megabytes and self.limits.cache_megabytes * 10**6
         # Apart, so that no upload can push the class's examples out.
         self.shared, self.private = Cache(size), Cache(size, is_private=True)
-        self.examples = dict(EXAMPLES)
-        if given:
-            self.examples = {given.data["expr"].attrs["source"]: lambda: given} | self.examples
+        self.examples = ({given.name: lambda: given.study} if given else {}) | EXAMPLES
+        self.first_choices = {"dataset": given.name} if given else {}
         self.preparation = Preparation(self._example)
+
+    def cache_of(self, study: KeptStudy, *, is_brief: bool = False) -> Shelf:
+        """Where work on a study's own data is remembered, from one visit to the next."""
+        shelf = Shelf(self.private, study.id)
+        shelf.is_brief = is_brief
+        return shelf
+
+    def delete(self, study: KeptStudy) -> None:
+        study.delete()
+        self.cache_of(study).close()
+
+    def sweep(self) -> None:
+        """Delete the studies that have expired, and what was computed from them."""
+        for study in self.studies.sweep():
+            self.cache_of(study).close()
+
+    def given_files(self, study: KeptStudy) -> dict[str, Any]:
+        """Choices that stand for the command line's data. A shared server keeps those files."""
+        given, is_shared = self.given, self.studies.quota is not None
+        if given is None or is_shared or study.choices.get("dataset") != given.name:
+            return {}
+        paths = {slot: Path(file).expanduser() for slot, file in given.files.items() if file}
+        if not all(map(Path.is_file, paths.values())):
+            return {}
+        files = {slot: Upload(path.parent, (path.name,)) for slot, path in paths.items()}
+        return files | {"dataset": OWN_FILES, "genes": given.genes}
 
     def is_ready(self, place: Place) -> bool:
         """Whether ``explorer`` would have nothing to compute."""
-        is_plain = not place.settings and not place.is_private
-        return is_plain and _shelf(self.shared, place).get("opened") is not ABSENT
+        return not place.is_private and _shelf(self.shared, place).get("opened") is not ABSENT
 
     def explorer(self, place: Place, own: Cache) -> tuple[Explorer, list[str]]:
         """The explorer, and notes on its data. Work on uploads is kept in the cache ``own``."""
         cache, route = own if place.is_private else self.shared, ROUTES[place.route]
         shelf = _shelf(cache, place)
         if (study := shelf.get("opened")) is ABSENT:
-            study = self._study(place, cache)
-        # A link may carry anything, so it sets only what has a control.
-        controls = set(route.explorer.param) - {"name"}
-        settings = {name: value for name, value in place.settings.items() if name in controls}
-        explorer = route.explorer(**{**study.data, **settings}, cache=shelf)
+            study = self._fitted(place, cache)
+        explorer = route.explorer(**study.data, cache=shelf)
         explorer.executor, explorer.data_code = self.executor, study.code
-        if not settings:
-            shelf.compute("opened", lambda: study)
+        explorer.restore({"settings": place.settings, "tab": place.tab})
+        shelf.compute("opened", lambda: study)
         return explorer, dnk.preprocess.steps(study.data[route.needs[0]])
 
     def choices_behind(self, place: Place) -> dict:
@@ -68,42 +96,47 @@ class Site:
         is_first = place.route == "coexpression"  # whose data are the first example
         return dict(place.choices) or ({} if is_first else {"dataset": simulated_name(place.route)})
 
-    def _example(self, name: str) -> Study:
-        check_choice("example", name := name or next(iter(self.examples)), self.examples)
-        return self.shared.compute(("example", name), self.examples[name])
-
-    def _study(self, place: Place, cache: Cache) -> Study:
-        route = ROUTES[place.route]
-        has_file = self._is_given and place.route == "coexpression"
-        if not (place.choices or place.genes or has_file):
-            return self._example(simulated_name(place.route))
-        study = Values(cache).compute(self.preparation.study, checked(place.choices))
+    def prepared(self, choices: Mapping[str, Hashable], cache: Cache) -> Study:
+        """The data as the data page leaves them."""
+        study = Values(cache).compute(self.preparation.study, checked(choices))
         if isinstance(study, Failure):
             raise InputError(study.message)
-        name = route.needs[0]
+        return study
+
+    def _example(self, name: str) -> Study:
+        check_choice("example", name := name or simulated_name("coexpression"), self.examples)
+        return self.shared.compute(("example", name), self.examples[name])
+
+    def _fitted(self, place: Place, cache: Cache) -> Study:
+        route = ROUTES[place.route]
+        if not (place.choices or place.genes):
+            return self._example(simulated_name(place.route))
+        study, name = self.prepared(place.choices, cache), route.needs[0]
+        if place.control is not None and "control" in study.data:
+            study = study.given("control", place.control)
         if place.genes and name in study.data:
-            study = study.given("genes", list(place.genes))
-            data = study.data[name]
-            cut = data.sel(gene=data["gene"].isin(study.data["genes"]))
-            study = study.given(name, cut, f"{name}.sel(gene={name}.gene.isin(genes))")
+            study = _only(study, name, place.genes, route.most_genes)
         study = route.fitted(study)
         if place.is_private and (genes := study.data[name].sizes["gene"]) > self.limits.genes:
             raise InputError(
                 f"This server analyses up to {count(self.limits.genes, 'gene')} of an upload, not "
-                f"{genes:,}. Keep the most variable ones."
+                f"{genes:,}. Set “Most variable genes” on the Data page, under Quality."
             )
         return study
 
 
-def checked(choices: Mapping) -> dict:
-    """``choices`` with the defaults of the rest, or an error if a link has made them up."""
-    for name in choices:
-        check_choice("data setting", name, set(Choices.param) - {"name"})
-    try:
-        return Choices(**choices).param.values()
-    except (ValueError, TypeError) as error:
-        raise InputError(str(error)) from error
+def _only(study: Study, name: str, genes: tuple[str, ...], most: float) -> Study:
+    """With just the genes that were sent; of too many, the most variable."""
+    if scale_of(study.data[name]) != "log":  # a few genes could not show the samples' depths
+        study = study.apply(name, "preprocess.normalize", name)
+    study, data = study.given("genes", list(genes)), study.data[name]
+    if not (cut := data.sel(gene=data["gene"].isin(list(genes)))).sizes["gene"]:
+        raise InputError("None of the genes that were sent here is in the present data.")
+    study = study.given(name, cut, f"{name}.sel(gene={name}.gene.isin(genes))")
+    if cut.sizes["gene"] <= most:
+        return study
+    return study.apply(name, "preprocess.filter_genes", name, most_variable=int(most))
 
 
 def _shelf(cache: Cache, place: Place) -> Shelf:
-    return Shelf(cache, (place.route, frozenset(place.choices.items()), place.genes))
+    return Shelf(cache, (place.route, frozenset(place.choices.items()), place.genes, place.control))

@@ -22,11 +22,11 @@ class Study:
     data: Mapping[str, Any] = field(default_factory=dict)
     code: str = ""
 
-    def call(self, name: str, function: str, *arguments: Any, **options: Any) -> "Study":
+    def call(self, name: str, function: str, /, *arguments: Any, **options: Any) -> "Study":
         """With ``name = dnk.<function>(...)``. Options that are ``None`` are left out."""
         return self._after(name, Call(function, [(repr(one), one) for one in arguments], options))
 
-    def apply(self, name: str, function: str, source: str, **options: Any) -> "Study":
+    def apply(self, name: str, function: str, source: str, /, **options: Any) -> "Study":
         """With ``name = dnk.<function>(source, ...)``, where ``source`` names part of the data."""
         return self._after(name, Call(function, [(source, self.data[source])], options))
 
@@ -36,3 +36,16 @@ class Study:
 
     def _after(self, name: str, call: Call) -> "Study":
         return Study({**self.data, name: call.run()}, self.code + call.code(name))
+
+
+@dataclass(frozen=True)
+class Given:
+    """Data named on the command line, with the files in their slots and the option --genes."""
+
+    study: Study
+    files: Mapping[str, str | None]
+    genes: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.study.data["expr"].attrs["source"]
