@@ -48,9 +48,9 @@ def save(result: xr.Dataset | xr.DataArray, path: PathLike) -> None:
     }
     # NetCDF names cannot hold "/", and a coordinate's name cannot hold a space.
     names = {name: quote(str(name), safe="") for name in (*dataset.variables, *dataset.dims)}
-    dataset = dataset.rename({old: new for old, new in names.items() if old != new})
     try:
-        dataset = _plain(dataset.drop_encoding()).assign_attrs(header)
+        dataset = _plain(dataset).rename({old: new for old, new in names.items() if old != new})
+        dataset = dataset.drop_encoding().assign_attrs(header)
         # In memory, because HDF5 crashes the process if it meets a full disk.
         content = dataset.to_netcdf(engine="h5netcdf")
     except (TypeError, ValueError) as error:
@@ -90,7 +90,7 @@ def load(path: PathLike) -> xr.Dataset | xr.DataArray:
     try:
         _check_whole(file)
         check_self_contained(file, file.name)
-        dataset = _typed(xr.load_dataset(file, engine="h5netcdf").drop_encoding())
+        dataset = xr.load_dataset(file, engine="h5netcdf").drop_encoding()
     except InputError:
         raise
     except Exception as error:  # damage can raise almost anything, even SystemError
@@ -103,7 +103,7 @@ def load(path: PathLike) -> xr.Dataset | xr.DataArray:
 
     array_name = dataset.attrs.pop("dynnetkit_array_name", "")
     names = {name: unquote(str(name)) for name in (*dataset.variables, *dataset.dims)}
-    dataset = dataset.rename({old: new for old, new in names.items() if old != new})
+    dataset = _typed(dataset.rename({old: new for old, new in names.items() if old != new}))
     if not array_name:
         return as_result(dataset) if "method" in dataset.attrs else dataset
     array = dataset[_ARRAY]

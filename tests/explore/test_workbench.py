@@ -183,6 +183,8 @@ def test_the_design_is_shown_and_set(visit, planted):
     ]
     assert shown == [f"{guess} (guessed)" for guess in ("Logs", "treatment", "PBS", "plate")]
     page.param.update(group="sex", control="m", batch="")
+    page._columns.clear()  # as on a served page, if the guesses are ready before the columns
+    page._show_guesses(page.value(page._stages.stated), page.value(page._stages.designed))
     visit.go("coexpression")
     facts = dnk.design(visit.explorer.result)
     assert (facts.group, facts.control, facts.batch) == ("sex", "m", None)

@@ -259,9 +259,11 @@ class DataPage(Explorer, Choices):
         """Fill a fact's menu. Its first entry leaves the fact to the guess, and names that."""
         if options is not None:
             self._columns[name] = {"None": NONE} | {option: option for option in options}
+        elif name not in self._columns:
+            return  # a menu without its columns would drop what was stated
         is_named = getattr(self, name) is GUESS and name in self._found
         guess = f"{self._found[name] or 'None'} (guessed)" if is_named else "As guessed"
-        self._menus[name].offer({guess: GUESS} | self._columns.get(name, {}))
+        self._menus[name].offer({guess: GUESS} | self._columns[name])
 
     def _offer_columns(self, read: Study, cells: tuple | None, cell_types: str | None) -> None:
         data, self._found["cell_types"] = cells or (read.data[measured(read)], None)
