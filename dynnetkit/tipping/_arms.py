@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import check_timecourse, gene_names, is_paired, label
+from dynnetkit.core.data import check_timecourse, gene_names, is_paired, label, labels
 from dynnetkit.core.design.facts import Role, design
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import centre
+from dynnetkit.core.work import check_cancelled
+from dynnetkit.tipping._moments import means, present
+from dynnetkit.tipping._noise import even_noise, without_batches, zero_level
 
 FEWEST_TIMES = FEWEST_REPLICATES = FEWEST_GENES = 3
 
@@ -21,13 +25,16 @@ class Arms:
     course: xr.DataArray
     case: np.ndarray
     control: np.ndarray | None
+    shares_baseline: bool  # whether the control's first time is a copy of the case's
+    noise: list[np.ndarray]  # each arm's residuals for the test, without a copied baseline
     is_followed: bool  # whether the same subjects return at each time
     options: dict[str, str | None]  # the names of the control and case arms
     cautions: list[str]
 
     @property
-    def arms(self) -> list[np.ndarray]:
-        return [self.case] if self.control is None else [self.case, self.control]
+    def own_control(self) -> np.ndarray | None:
+        """The control arm as evidence: without a baseline that is the case arm's too."""
+        return _without_first(self.control) if self.shares_baseline else self.control  # type: ignore[arg-type]
 
 
 def split_arms(
@@ -41,8 +48,9 @@ def split_arms(
     course = on_log_scale(check_timecourse(course))
     if course.sizes["gene"] < FEWEST_GENES:
         raise InputError(f"A network needs at least 3 genes, not {course.sizes['gene']}.")
-    if control is None and (usual := design(course).control) != label(case):
-        control = next((name for name in groups(course) if label(name) == usual), None)
+    facts = design(course)
+    if control is None and facts.control != label(case):
+        control = next((name for name in groups(course) if label(name) == facts.control), None)
     control = None if control is False else control
     is_case, is_control = _arms(course, control, case)
     values = course.values.transpose(2, 1, 0)
@@ -62,6 +70,7 @@ def split_arms(
             f"Times with fewer than {count(fewest_replicates, 'replicate')} were left out: "
             f"{some(time_names(course)[~kept])}."
         )
+    batches = _batches(course, facts.batch)
     course = course.isel(sample=is_case, time=kept)
     case_values = np.ascontiguousarray(values[np.ix_(kept, is_case)])
     control_values = None if control is None else values[np.ix_(kept, is_control)]
@@ -73,19 +82,69 @@ def split_arms(
     visits = present(case_values).sum(axis=0)
     is_followed = is_paired(course) and bool(np.median(visits[visits > 0]) > 1)
     cautions += _flaws(course, case_values)
+    arms = [case_values] if control_values is None else [case_values, control_values]
+    is_shared = len(arms) == 2 and _is_copy(case_values[0], arms[1][0])
+    if batches is not None:
+        chosen = zip(arms, (is_case, is_control), strict=False)
+        arms = [without_batches(arm, batches[np.ix_(kept, own)]) for arm, own in chosen]
+    noise: list[np.ndarray] = []
+    if fewest_replicates > 1:
+        arms, noise = _with_noise(arms, is_shared, facts.scale == "counts")
     return Arms(
         course,
-        case_values,
-        control_values,
+        arms[0],
+        arms[1] if len(arms) == 2 else None,
+        is_shared,
+        noise,
         is_followed,
         {"control": control, "case": case},
         cautions,
     )
 
 
-def present(values: np.ndarray) -> np.ndarray:
-    """Which replicates were measured at all; genes are the last axis."""
-    return ~np.isnan(values).all(axis=-1)
+def _batches(course: xr.DataArray, name: str | None) -> np.ndarray | None:
+    """A number for the batch of each (time, sample), if the design has batches."""
+    if name not in course.coords:
+        return None
+    sizes = {dim: course.sizes[dim] for dim in ("time", "sample")}
+    names = labels(course[name].variable.set_dims(sizes).values)
+    return pd.factorize(names.ravel())[0].reshape(names.shape)
+
+
+def _is_copy(case: np.ndarray, control: np.ndarray) -> bool:
+    """Whether two sets of replicates are the very same samples."""
+    one, other = ({row.tobytes() for row in each[present(each)]} for each in (case, control))
+    return one == other
+
+
+def _without_first(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.full_like(values[:1], np.nan), values[1:]])
+
+
+def _with_noise(
+    arms: list[np.ndarray], is_shared: bool, is_counted: bool
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The arms and their even noise. Counts are scored on it too, or weak genes would lead."""
+    width = max(arm.shape[1] for arm in arms)
+    both = np.concatenate(
+        [np.pad(a, [(0, 0), (0, width - a.shape[1]), (0, 0)], constant_values=np.nan) for a in arms]
+    )
+    zero = zero_level(both)
+    is_counted = is_counted or zero is not None
+    parts = np.split(even_noise(both, is_counted=is_counted, zero=zero), len(arms))
+    noise = [part[:, : arm.shape[1]] for part, arm in zip(parts, arms, strict=True)]
+    if is_counted:
+        arms = [_rebuilt(arm, own) for arm, own in zip(arms, noise, strict=True)]
+    return arms, [noise[0], _without_first(noise[1])] if is_shared else noise
+
+
+def _rebuilt(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Each time's means plus ``noise``. A gene without noise is constant, and so is skipped."""
+    rebuilt = np.empty_like(values)
+    for t, each in enumerate(values):
+        check_cancelled()
+        rebuilt[t] = np.where(np.isnan(each), np.nan, means(each) + np.nan_to_num(noise[t]))
+    return rebuilt
 
 
 def groups(course: xr.DataArray) -> list[str]:
@@ -137,6 +196,12 @@ def _arms(
     return course["group"].values == others[0], course["group"].values == control
 
 
+def _is_constant(values: np.ndarray) -> np.ndarray:
+    check_cancelled()
+    summed = centre(values, axis=0)
+    return ((summed.squares == 0) & (summed.present > 0))[0]
+
+
 def _flaws(course: xr.DataArray, values: np.ndarray) -> list[str]:
     """Cautions about uneven replicates, gaps and constant genes."""
     cautions, measured = [], present(values)
@@ -148,8 +213,7 @@ def _flaws(course: xr.DataArray, values: np.ndarray) -> list[str]:
         )
     if gaps := int(np.isnan(values).sum(axis=-1)[measured].sum()):
         cautions.append(f"The data have {count(gaps, 'missing value')}, which are skipped.")
-    summed = centre(values[replicates > 1], axis=1)
-    constant = ((summed.squares == 0) & (summed.present > 0))[:, 0]
+    constant = np.array([_is_constant(each) for each in values[replicates > 1]], bool)
     if constant.size and (constant | np.isnan(values).all(axis=1)[replicates > 1]).all():
         raise InputError("No gene varies between replicates. Are they copies of one sample?")
     if constant.any():

@@ -10,20 +10,19 @@ from scipy import sparse
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.matching import check_graph, graph_matrix, match_genes
 from dynnetkit.core.work import run_blocks, spans
-from dynnetkit.tipping._arms import present
-from dynnetkit.tipping._moments import means, residuals, sum_of_squares
+from dynnetkit.tipping._moments import means, present, sum_of_squares
 
 NEIGHBOURS = 5
-_GENES_PER_BLOCK = 256
+_GENES_PER_BLOCK, _WORK_PER_BLOCK = 256, 5e9
 
 
 def background_edges(
-    course: xr.DataArray, network: nx.Graph | None, arms: list[np.ndarray]
+    course: xr.DataArray, network: nx.Graph | None, noise: list[np.ndarray]
 ) -> tuple[np.ndarray, list[str]]:
-    """The edges (2, edge) of ``network``, or else of the residuals of ``arms``; and cautions."""
+    """The edges (2, edge) of ``network``, or else of the arms' ``noise``; and cautions."""
     if network is not None:
         return _network_edges(course, network)
-    return correlated_edges(np.concatenate([residuals(arm)[0][present(arm)] for arm in arms])), []
+    return correlated_edges(noise), []
 
 
 def _network_edges(course: xr.DataArray, network: nx.Graph) -> tuple[np.ndarray, list[str]]:
@@ -45,15 +44,18 @@ def _network_edges(course: xr.DataArray, network: nx.Graph) -> tuple[np.ndarray,
     return edges, cautions
 
 
-def correlated_edges(centred: np.ndarray) -> np.ndarray:
-    """Join each gene to the five with the largest |r| over the rows of ``centred``."""
+def correlated_edges(noise: list[np.ndarray], neighbours: int = NEIGHBOURS) -> np.ndarray:
+    """Join each gene to those with the largest |r| in residuals (..., replicate, gene)."""
+    centred = np.concatenate([arm[present(arm)] for arm in noise])
+    centred[np.isnan(centred)] = 0
     length = np.sqrt(sum_of_squares(centred))
     varying = np.flatnonzero(length > 0)
     if len(varying) < 2:
         raise InputError("Fewer than two genes vary between replicates.")
     unit = (centred[:, varying] / length[varying]).T.astype(np.float32)
-    blocks = spans(len(unit), _GENES_PER_BLOCK)
-    nearest = np.concatenate(run_blocks(partial(_nearest, unit), blocks, "Joining genes"))
+    blocks = spans(len(unit), int(np.clip(_WORK_PER_BLOCK / unit.size, 8, _GENES_PER_BLOCK)))
+    search = partial(_nearest, unit, neighbours)
+    nearest = np.concatenate(run_blocks(search, blocks, "Joining genes"))
     return _distinct(np.repeat(varying, nearest.shape[1]), varying[nearest.ravel()])
 
 
@@ -64,11 +66,11 @@ def neighbourhoods(edges: np.ndarray, genes: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (genes, genes))
 
 
-def _nearest(unit: np.ndarray, rows: slice) -> np.ndarray:
+def _nearest(unit: np.ndarray, neighbours: int, rows: slice) -> np.ndarray:
     closeness = np.abs(unit[rows] @ unit.T)
     each = np.arange(len(closeness))
     taken = [each + rows.start]
-    for _ in range(min(NEIGHBOURS, len(unit) - 1)):  # five scans beat one partial sort
+    for _ in range(min(neighbours, len(unit) - 1)):  # a few scans beat one partial sort
         closeness[each, taken[-1]] = -1
         taken.append(closeness.argmax(axis=1))
     return np.column_stack(taken[1:])

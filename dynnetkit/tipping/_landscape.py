@@ -12,9 +12,9 @@ from dynnetkit.core.design.facts import Role
 from dynnetkit.core.errors import InputError, check_number
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.work import steps
-from dynnetkit.tipping._arms import Arms, present, split_arms
+from dynnetkit.tipping._arms import Arms, split_arms
 from dynnetkit.tipping._background import background_edges
-from dynnetkit.tipping._moments import Moments, means, moments, quotient
+from dynnetkit.tipping._moments import Moments, means, moments, present, quotient, residuals
 from dynnetkit.tipping._verdict import BY_GENE, BY_SAMPLE, network_variables, tipping_result
 
 FEWEST_REFERENCE, FEWEST_NEIGHBOURS = 4, 3
@@ -66,7 +66,8 @@ def landscape(
     Returns
     -------
     xarray.Dataset
-        The scores. ``p_value`` is NaN, because single samples allow no test.
+        The scores. Single samples allow no test, so ``p_value`` is NaN, ``is_warning`` is False and
+        the ``verdict`` is "untested" at every time.
 
         - ``score(time)``, ``peak_time``, ``sample_score(sample, time)``: of each time and each
           sample.
@@ -96,7 +97,7 @@ def landscape(
     check_number("top", top, 1, whole=True)
     design = split_arms(course, control, case, fewest_replicates=1)
     normal, first = _reference(design, reference)
-    edges, cautions = background_edges(design.course, network, [normal])
+    edges, cautions = background_edges(design.course, network, [residuals(normal)[0]])
     usual, centre = moments(normal, edges), means(normal)
 
     times, samples, genes = design.case.shape

@@ -15,6 +15,11 @@ from dynnetkit.core.stats.scaling import centre
 _LARGEST_R = 1 - 1e-9
 
 
+def present(values: np.ndarray) -> np.ndarray:
+    """Which replicates were measured at all; genes are the last axis."""
+    return ~np.isnan(values).all(axis=-1)
+
+
 def residuals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """``values`` (..., replicate, gene) minus each gene's mean, and its degrees of freedom.
 
@@ -38,6 +43,15 @@ def quotient(top: np.ndarray, bottom: np.ndarray, otherwise: float = 0.0) -> np.
     """``top / bottom`` wherever ``bottom`` is positive."""
     shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
     return np.divide(top, bottom, out=np.full(shape, otherwise, float), where=bottom > 0)
+
+
+def leading_axes(centred: np.ndarray, most: int) -> np.ndarray:
+    """The first principal axes (axis, gene) of (replicate, gene), each of length 1 or 0."""
+    is_wide = len(centred) <= centred.shape[1]
+    size, axes = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
+    axes = axes.T[::-1][: np.clip(np.sum(size > 1e-6 * size[-1]), 1, most)]
+    axes = axes @ centred if is_wide else axes
+    return quotient(axes, np.linalg.norm(axes, axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)

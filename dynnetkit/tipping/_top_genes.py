@@ -32,6 +32,7 @@ def ranked_genes(result: xr.Dataset, t: int) -> np.ndarray:
     elif "candidate_score" in result:
         # A calm gene can sit among restless neighbours. It comes after those that swing too.
         score = score + ((score > 0.5) & (result["node_change"].values[:, t] > 0))
+        score = np.where(np.isnan(result["deviation"].values[:, t]), np.nan, score)
     return np.argsort(-score, kind="stable")[: np.count_nonzero(score > 0)]
 
 

@@ -1,6 +1,6 @@
 """Turn a curve of scores into a result: the peak, its p-value, and what may be said of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,30 +9,58 @@ import xarray as xr
 from dynnetkit.core.data import annotations, gene_names
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.results import finish
-from dynnetkit.core.stats.permutations import permutation_p_value
 from dynnetkit.core.stats.significance import LEVEL
-from dynnetkit.core.work import run_blocks
-from dynnetkit.tipping._arms import Arms, place_name, present
-from dynnetkit.tipping._peak_test import FEWEST_PAIRS, PairTest
+from dynnetkit.core.work import check_cancelled, run_blocks
+from dynnetkit.tipping._arms import Arms, place_name
+from dynnetkit.tipping._moments import present, residuals
+from dynnetkit.tipping._peak_test.shuffles import (
+    CHANCE,
+    FEWEST_TESTED,
+    FIRST,
+    LAST,
+    MOVED,
+    SLIGHT,
+    UNTESTED,
+    WARNING,
+    PeakTest,
+)
 from dynnetkit.tipping._top_genes import ranked_genes
 
 BY_GENE, BY_EDGE, BY_SAMPLE = ("gene", "time"), ("edge", "time"), ("sample", "time")
 Variables = dict[str, Any]
+_MOST_LEFT_OUT, _GROUPS_LEFT_OUT = 20, 5
+_WHY_NOT = {
+    MOVED: "their means have already moved, as in an ordinary response",
+    SLIGHT: "the rise in their variance is slight",
+    FIRST: "it is the first time, with nothing before it to compare",
+    LAST: "it is the last time, so no change is seen to follow",
+}
 
 
 def leave_one_out(design: Arms, score: np.ndarray, without: Callable[..., float]) -> Variables:
-    """``without(t, replicate)`` for every replicate of every scored time, and its range."""
-    cells = np.argwhere(present(design.case) & ~np.isnan(score)[:, None])
+    """``without(t, replicates)`` for every replicate of every scored time, and its range."""
+    scored = np.flatnonzero(~np.isnan(score)).tolist()
+    parts = [(t, part) for t in scored for part in _left_out(design.case[t])]
+    scores = run_blocks(lambda each: without(*each), parts, "Leaving out each replicate")
     table = np.full(design.case.shape[:2], np.nan)
-    table[tuple(cells.T)] = run_blocks(
-        lambda cell: without(*cell), cells.tolist(), "Leaving out each replicate"
-    )
+    for place, value in zip(parts, scores, strict=True):
+        table[place] = value
     with_all = np.column_stack([table, score])
     return {
         "score_without": (BY_SAMPLE, table.T),
         "score_low": ("time", np.fmin.reduce(with_all, axis=1)),
         "score_high": ("time", np.fmax.reduce(with_all, axis=1)),
     }
+
+
+def _left_out(values: np.ndarray) -> list[np.ndarray]:
+    """Each replicate alone or, to keep the work linear, a few like groups of very many."""
+    there = np.flatnonzero(present(values))
+    if len(there) <= _MOST_LEFT_OUT:
+        return list(there[:, None])
+    check_cancelled()
+    by_distance = there[np.argsort((residuals(values[there])[0] ** 2).sum(axis=1))]
+    return [by_distance[first::_GROUPS_LEFT_OUT] for first in range(_GROUPS_LEFT_OUT)]
 
 
 def network_variables(design: Arms, edges: np.ndarray, **by_time: np.ndarray) -> Variables:
@@ -52,7 +80,7 @@ def tipping_result(
     variables: Variables,
     *,
     label: str,
-    test: PairTest | None,
+    test: PeakTest | None,
     parameters: Mapping[str, Any],
     cautions: list[str],
     seed: int | None = None,
@@ -60,8 +88,13 @@ def tipping_result(
     """Label ``score`` and ``variables``, judge the peak, and call the score ``label``."""
     if np.isnan(score).all():
         raise InputError(f"No time has enough varying genes for the {label}.")
-    times, peak = design.course["time"].values.astype(float), int(np.nanargmax(score))
+    times = design.course["time"].values.astype(float)
+    verdict = np.full(len(times), UNTESTED) if test is None else test.verdict
+    is_warning, ranking = verdict == WARNING, score if test is None else test.observed
+    peak = int(np.nanargmax(np.where(is_warning | ~is_warning.any(), ranking, np.nan)))
     variables = {
+        "is_warning": ("time", is_warning),
+        "verdict": ("time", verdict),
         "score": ("time", score, {"long_name": label}),
         "peak_time": times[peak],
         "replicates": ("time", present(design.case).sum(axis=1)),
@@ -76,76 +109,83 @@ def tipping_result(
         f"tipping.{method}",
         data=design.course,
         parameters=parameters,
-        finding=_finding(result, peak, _can_confirm(test), parameters.get("permutations")),
+        finding=_finding(result, peak, parameters.get("permutations")),
         cautions=[*design.cautions, *cautions, *_doubts(result, peak, test)],
         seed=seed,
     )
 
 
-def _can_confirm(test: PairTest | None) -> bool:
-    """Whether the design allows a small enough p-value. If not, a large one is no evidence."""
-    return test is not None and test.smallest_p <= LEVEL / 2
-
-
-def _test_variables(test: PairTest | None, times: np.ndarray, peak: int) -> Variables:
-    """Each time is compared with every shuffle's highest time, so the p-values are family-wise."""
+def _test_variables(test: PeakTest | None, times: np.ndarray, peak: int) -> Variables:
     if test is None:
         return {"p_value": np.nan}
-    highest = np.nanmax(test.null, axis=1)
-    p_values = permutation_p_value(test.observed, highest)
+    highest = test.highest
+    # A score has p ≤ LEVEL exactly if fewer than this many shuffles reach it.
+    allowed = max(int(LEVEL * (len(highest) + 1) + 1e-9), 1)
     return {
-        "p_value": p_values[peak],
-        "time_p_value": ("time", p_values),
-        "pair_score": ("time", test.observed),
+        "p_value": test.p_values[peak],
+        "time_p_value": ("time", test.p_values),
+        "pair_score": ("time", test.observed, {"long_name": "fluctuation score"}),
         "pair_peak_time": times[np.nanargmax(test.observed)],
+        "variance_ratio": ("time", test.variance_ratio),
+        "mean_shift": ("time", test.mean_shift),
         "null_peak": ("permutation", highest),
         "null_low": np.nanquantile(test.null, LEVEL),
-        "null_high": np.quantile(highest, 1 - LEVEL, method="higher"),
+        "null_high": np.sort(highest)[-allowed],
     }
 
 
-def _finding(result: xr.Dataset, peak: int, can_confirm: bool, permutations: int | None) -> str:
-    label, place, p = result["score"].long_name, place_name(result, peak), result["p_value"].item()
+def _finding(result: xr.Dataset, peak: int, permutations: int | None) -> str:
+    verdict, place = result["verdict"].values, place_name(result, peak)
     leaders = some(gene_names(result)[ranked_genes(result, peak)[:3]])
     led = f", led by {leaders}" if leaders else ""
-    if p <= LEVEL:
-        return f"Early warning at {place}: the {label} peaks there (p = {p:.2g}){led}."
-    if not np.isnan(p) and can_confirm:
-        return (
-            f"No tipping point stands out: the {label} is highest at {place}, "
-            f"but chance could explain that (p = {p:.2g})."
-        )
-    replicates = result["replicates"].values[peak]
-    if not np.isnan(p):
-        why = f"there are too few replicates for p to reach {LEVEL:g} (p = {p:.2g})"
-    elif permutations is None:
-        why = "single samples allow no test"
-    elif replicates < 2 * FEWEST_PAIRS:
-        why = f"a test needs {2 * FEWEST_PAIRS} replicates, and it has {replicates}"
-    else:
-        why = "no permutations were run"
-    return f"The {label} peaks at {place}{led}. It is an untested candidate: {why}."
+    if verdict[peak] == UNTESTED:
+        why = _why_untested(result["replicates"].values[peak], permutations)
+        label = result.get("pair_score", result["score"]).long_name
+        return f"The {label} peaks at {place}{led}. It is an untested candidate: {why}."
+
+    def with_p(times: Iterable[int]) -> str:
+        p = result["time_p_value"].values
+        *others, last = (f"{place_name(result, t)} (p = {p[t]:.2g})" for t in times)
+        return " and ".join(filter(None, [", ".join(others), last]))
+
+    if verdict[peak] == CHANCE:
+        return f"No tipping point stands out. The best candidate is {with_p([peak])}{led}."
+    sentences = ["No early warning."]
+    if verdict[peak] == WARNING:
+        others = [t for t in np.flatnonzero(verdict == WARNING) if t != peak]
+        sentences = [f"Early warning at {with_p([peak])}{led}."]
+        if others:
+            sentences.append(f"There is also a warning at {with_p(others)}.")
+    for reason, why in _WHY_NOT.items():
+        if len(times := np.flatnonzero(verdict == reason)):
+            sentences.append(f"Some genes fluctuate more at {with_p(times)}, but {why}.")
+    return " ".join(sentences)
 
 
-def _doubts(result: xr.Dataset, peak: int, test: PairTest | None) -> list[str]:
-    """What else could have made the peak. A peak that failed its test needs no such doubts."""
-    score, p, doubts = result["score"].values, result["p_value"].item(), []
-    if test is not None and not _can_confirm(test):
+def _why_untested(replicates: int, permutations: int | None) -> str:
+    if permutations is None:
+        return "single samples allow no test"
+    if permutations == 0:
+        return "no permutations were run"
+    if replicates < FEWEST_TESTED:
+        return f"a test needs {FEWEST_TESTED} replicates, or 3 and a control arm"
+    return "there are too few replicates or permutations for a test"
+
+
+def _doubts(result: xr.Dataset, peak: int, test: PeakTest | None) -> list[str]:
+    """What the test could miss, and what else could have made a peak that has not failed it."""
+    score, verdict, doubts = result["score"].values, result["verdict"].values, []
+    if test is not None and test.by_windows:
         doubts.append(
-            f"With so few pairs of replicates or permutations, p can hardly fall below "
-            f"{test.smallest_p:.2g}."
+            "With three replicates, three times in a row are tested against the control arm. "
+            "Fluctuation at a single time is usually missed."
         )
-    if test is not None and (other := int(np.nanargmax(test.observed))) != peak:
-        there = result["time_p_value"].values[other]
-        if there <= LEVEL:
-            doubts.append(
-                f"The test on pair differences peaks elsewhere, at {place_name(result, other)} "
-                f"(p = {there:.2g})."
-            )
-    if p > LEVEL and _can_confirm(test):
+    if verdict[peak] not in (WARNING, UNTESTED):
         return doubts
     if "control_score" in result and (result["control_score"].values >= score[peak]).any():
         doubts.append("The control arm scores as high as this peak.")
+    if verdict[peak] == WARNING:
+        return doubts
     if "score_without" in result:
         without = result["score_without"].values[:, peak]
         rival = np.fmax.reduce(np.delete(score, peak))

@@ -2,27 +2,24 @@
 
 from concurrent.futures import Executor
 from dataclasses import asdict
-from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from dynnetkit.core.design.facts import Role
 from dynnetkit.core.errors import InputError, check_choice, check_number
-from dynnetkit.core.work import Seed, seed_of
-from dynnetkit.tipping._arms import present, split_arms
-from dynnetkit.tipping._dnb.composite_index import (
-    Modules,
-    Search,
-    composite_statistic,
-    usual_variance,
-)
+from dynnetkit.core.work import Seed, seed_of, steps
+from dynnetkit.tipping._arms import split_arms
+from dynnetkit.tipping._background import correlated_edges
+from dynnetkit.tipping._dnb.composite_index import Module, Search, usual_variance
 from dynnetkit.tipping._dnb.ic_index import criticality
-from dynnetkit.tipping._peak_test import pair_test
+from dynnetkit.tipping._moments import present
+from dynnetkit.tipping._peak_test.shuffles import peak_test
 from dynnetkit.tipping._verdict import BY_GENE, leave_one_out, tipping_result
 
 INDICES = {"composite": "composite index", "ic": "Ic index"}
 _MOST_TOP = 5000
+_NEIGHBOURS = 10  # of each gene, in the groups that are tested
 
 
 def dnb(
@@ -53,7 +50,8 @@ def dnb(
     control : str or False, optional
         The name of the control arm. By default that of ``dnk.design``; ``False`` uses none.
     permutations : int, default 199
-        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+        The number of permutations to start with. More are run while p is too near 0.05 to be sure
+        of its side. 0 skips the test.
     case : str, optional
         The arm to analyse, if there are several besides the control.
     index : {"composite", "ic"}, default "composite"
@@ -73,15 +71,16 @@ def dnb(
     xarray.Dataset
         The scores, and the test of their peak.
 
-        - ``score(time)``, ``peak_time``: the chosen index and its peak. Both ``composite`` and
-          ``ic`` are given too.
+        - ``is_warning(time)``, ``verdict(time)``, ``peak_time``, ``p_value``: the claim, as in
+          ``iscore``. The test is made on each gene's group of most correlated genes.
+        - ``score(time)``: the chosen index. Both ``composite`` and ``ic`` are given too.
         - ``member(gene, time)``, ``module_size(time)``: each time's module.
         - ``module_deviation(time)``, ``inside(time)``, ``outside(time)``: the three parts of the
           composite index.
         - ``local_score(gene, time)``: each gene's relative SD.
-        - ``p_value``, ``time_p_value``, ``replicates``, ``pair_score``, ``pair_peak_time``,
-          ``null_peak``, ``null_low``, ``null_high``, ``score_without``, ``score_low``,
-          ``score_high``, ``control_score``: as in ``iscore``.
+        - ``time_p_value``, ``replicates``, ``pair_score``, ``pair_peak_time``, ``null_peak``,
+          ``null_low``, ``null_high``, ``variance_ratio``, ``mean_shift``, ``score_without``,
+          ``score_low``, ``score_high``, ``control_score``: as in ``iscore``.
 
     References
     ----------
@@ -108,41 +107,42 @@ def dnb(
     design = split_arms(course, control, case)
     if (genes := design.course.sizes["gene"]) <= min_size:
         raise InputError(f"A module of min_size={min_size} needs more than {genes} genes.")
-    usual = usual_variance(design.arms[-1])
+    usual = usual_variance(design.case if design.control is None else design.control)
 
-    def scores(values: np.ndarray, found: Modules, name: str = index) -> np.ndarray:
+    def modules(arm: np.ndarray) -> list[Module]:
+        return [search.among(arm[t], usual[t]) for t in steps(range(len(arm)), "Finding modules")]
+
+    def score(values: np.ndarray, module: Module, name: str = index) -> float:
         if name == "composite":
-            return found.index
-        modules = zip(values, present(values), found.member, strict=True)
-        return np.array([criticality(each[np.ix_(rows, own)]) for each, rows, own in modules])
+            return module.composite
+        return criticality(values[np.ix_(present(values), module.member)])
 
-    def without(t: int, replicate: int) -> float:
-        rest = np.delete(design.case[t], replicate, axis=0)[None]
-        return scores(rest, search.among(rest, usual[t : t + 1])).item()
+    def without(t: int, left_out: np.ndarray) -> float:
+        rest = np.delete(design.case[t], left_out, axis=0)
+        return score(rest, search.among(rest, usual[t]))
 
-    found = search.among(design.case, usual)
-    indices = {name: scores(design.case, found, name) for name in INDICES}
+    found = modules(design.case)
+    indices = {
+        name: np.array([score(*each, name) for each in zip(design.case, found, strict=True)])
+        for name in INDICES
+    }
+    member, gene_deviation, deviation, inside, outside = map(np.array, zip(*found, strict=True))
     variables = {
         **{name: ("time", values) for name, values in indices.items()},
-        "module_size": ("time", found.size),
-        "module_deviation": ("time", found.deviation),
-        "inside": ("time", found.inside),
-        "outside": ("time", found.outside),
-        "member": (BY_GENE, found.member.T),
-        "local_score": (BY_GENE, found.gene_deviation.T),
+        "module_size": ("time", member.sum(axis=1)),
+        "module_deviation": ("time", deviation),
+        "inside": ("time", inside),
+        "outside": ("time", outside),
+        "member": (BY_GENE, member.T),
+        "local_score": (BY_GENE, gene_deviation.T),
         **leave_one_out(design, indices[index], without),
     }
     if (arm := design.control) is not None:
-        variables["control_score"] = "time", scores(arm, search.among(arm, usual))
-    test = pair_test(
-        partial(composite_statistic, search),
-        design.case,
-        is_followed=design.is_followed,
-        is_candidate=~np.isnan(indices[index]),
-        permutations=permutations,
-        seed=seed,
-        executor=executor,
-    )
+        variables["control_score"] = "time", np.array(list(map(score, arm, modules(arm))))
+    test, scored = None, ~np.isnan(indices[index])
+    if permutations and scored.any():
+        edges = correlated_edges(design.noise, int(np.clip(genes // 4, 1, _NEIGHBOURS)))
+        test = peak_test(design, edges, np.unique(edges), scored, permutations, seed, executor)
     options = design.options | {"permutations": permutations, "index": index}
     return tipping_result(
         design,

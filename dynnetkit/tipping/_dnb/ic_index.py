@@ -18,21 +18,30 @@ def criticality(values: np.ndarray) -> float:
     if min(values.shape) < 2:
         return np.nan
     values = np.where(np.isnan(values), means(values), values)
-    genes, samples = shrunk_correlations(values.T, 0), shrunk_correlations(values, 1)
-    return float(np.abs(genes).mean() / max(samples.mean(), _LEAST_AGREEMENT))
+    genes, samples = unit_vectors(values.T), unit_vectors(values)
+    r = (genes @ genes.T)[np.triu_indices(len(genes), 1)]
+    together = (1 - shrinkage(genes, 0)) * np.abs(r).mean()
+    agreement = 1 - (1 - shrinkage(samples, 1)) * (1 - _mean_product(samples))
+    return float(together / max(agreement, _LEAST_AGREEMENT))
 
 
-def shrunk_correlations(rows: np.ndarray, target: float) -> np.ndarray:
-    """λ target + (1 − λ) r for each pair of ``rows``, with λ = Σ Var(r) / Σ (r − target)².
+def shrinkage(unit: np.ndarray, target: float) -> float:
+    """λ = Σ Var(r) / Σ (r − target)² over the pairs of rows, which are centred and of length 1.
 
-    >>> rows = np.array([[1.0, 2, 3, 5], [1, 3, 2, 5]])
-    >>> np.corrcoef(rows)[0, 1].round(2).item(), shrunk_correlations(rows, 0).round(2).item()
-    (0.89, 0.49)
+    A shrunk correlation is λ target + (1 − λ) r. The sums need no matrix of the rows' pairs, so the
+    work is linear in thousands of cells.
+
+    >>> round(shrinkage(unit_vectors(np.array([[1.0, 2, 3, 5], [1, 3, 2, 5]])), 0), 2)
+    0.45
     """
-    unit, n = unit_vectors(rows), rows.shape[1]
-    pairs = np.triu_indices(len(rows), 1)
-    r = (unit @ unit.T)[pairs]
-    variance = (n * (unit**2 @ unit.T**2)[pairs] - r**2) / (n - 1)
-    distance = np.sum((r - target) ** 2)
-    weight = np.clip(variance.sum() / distance, 0, 1) if distance else 1
-    return weight * target + (1 - weight) * r
+    rows, n = unit.shape
+    products = unit.T @ unit if rows > n else unit @ unit.T
+    squared = (np.sum(products**2) - np.sum(np.sum(unit**2, axis=1) ** 2)) / (rows * (rows - 1))
+    variance = (n * _mean_product(unit**2) - squared) / (n - 1)
+    distance = squared - 2 * target * _mean_product(unit) + target**2
+    return float(np.clip(variance / distance, 0, 1)) if distance > 1e-12 else 1.0
+
+
+def _mean_product(rows: np.ndarray) -> float:
+    """The mean dot product of two different rows."""
+    return (np.sum(rows.sum(axis=0) ** 2) - np.sum(rows**2)) / (len(rows) * (len(rows) - 1))

@@ -2,7 +2,6 @@
 
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
-from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -11,14 +10,13 @@ import xarray as xr
 from dynnetkit.core.design.facts import Role
 from dynnetkit.core.errors import check_choice, check_number
 from dynnetkit.core.work import Seed, seed_of, steps
-from dynnetkit.tipping._arms import Arms, present, split_arms
+from dynnetkit.tipping._arms import Arms, split_arms
 from dynnetkit.tipping._background import background_edges
 from dynnetkit.tipping._iscore.differential_network import BASELINES, Changes, baselines, changes
 from dynnetkit.tipping._iscore.hmm import PRE_RATE_AT_START, Model, baum_welch
 from dynnetkit.tipping._iscore.local_networks import LocalNetworks, choose_centres
-from dynnetkit.tipping._iscore.peak_statistic import surge_statistic
-from dynnetkit.tipping._moments import means, moments, quotient
-from dynnetkit.tipping._peak_test import pair_test
+from dynnetkit.tipping._moments import means, moments, present, quotient
+from dynnetkit.tipping._peak_test.shuffles import peak_test
 from dynnetkit.tipping._verdict import (
     BY_GENE,
     Variables,
@@ -70,7 +68,8 @@ def iscore(
     control : str or False, optional
         The name of the control arm. By default that of ``dnk.design``; ``False`` uses none.
     permutations : int, default 199
-        The number of permutations. The smallest possible p-value is 1 / (permutations + 1).
+        The number of permutations to start with. More are run while p is too near 0.05 to be sure
+        of its side. 0 skips the test.
     case : str, optional
         The arm to analyse, if there are several besides the control.
     alpha : float, default 0.05
@@ -92,13 +91,20 @@ def iscore(
     xarray.Dataset
         The scores, and the test of their peak.
 
-        - ``score(time)``, ``peak_time``: the I-score and its peak.
-        - ``p_value``, ``time_p_value(time)``: of the peak and of each time, family-wise over times.
-          NaN with fewer than four ``replicates``.
-        - ``pair_score(time)``, ``pair_peak_time``, ``null_peak``, ``null_low``, ``null_high``: the
-          statistic of that test, and its values in the shuffles.
+        - ``is_warning(time)``: the claim. ``verdict(time)`` is "early warning" or the reason why
+          not: "within chance", "untested", "means have moved", "slight rise", "first time" or
+          "last time".
+        - ``peak_time``, ``p_value``: the strongest warning or else the best candidate, and its
+          p-value. Without a test, the time of the highest ``score``, and NaN.
+        - ``score(time)``, ``replicates(time)``: the I-score, and the number of samples behind it.
+        - ``pair_score(time)``, ``pair_peak_time``, ``time_p_value(time)``: the fluctuation score,
+          which is what is tested; its peak; and its p-values, family-wise over times.
+        - ``null_peak``, ``null_low``, ``null_high``: each shuffle's highest fluctuation score, and
+          the band of chance. A time passes if it is above ``null_high``.
+        - ``variance_ratio(time)``, ``mean_shift(time)``: the leading genes' variance over that at
+          the other times, and how far their means have moved, in SDs.
         - ``score_without(sample, time)``, ``score_low``, ``score_high``: the score with one
-          replicate left out, and its range.
+          replicate left out (of more than 20, a fifth of them), and its range.
         - ``control_score(time)``: the score of the control arm, if there is one.
         - ``local_score(gene, time)``: the score of each local network.
         - ``candidate_score(candidate, time)``, ``normal_rate``, ``pre_rate``: each candidate's
@@ -110,9 +116,9 @@ def iscore(
 
     Notes
     -----
-    The paper's own choices are ``baseline="previous", summary="mean"``. The p-value is an addition:
-    it shuffles differences between pairs of replicates across the times, so that a mere shift in
-    mean expression cannot pass.
+    The paper's own choices are ``baseline="previous", summary="mean"``. The test is an addition:
+    it tests how much the local networks differ between replicates, so that a mere shift in mean
+    expression cannot pass. It needs four replicates, or three and a control arm.
 
     References
     ----------
@@ -124,7 +130,7 @@ def iscore(
     >>> import dynnetkit as dnk
     >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
     >>> result = dnk.tipping.iscore(course, network)
-    >>> result.peak_time.item(), result.p_value.item() <= 0.05
+    >>> result.peak_time.item(), result.is_warning.sel(time=6).item()
     (6.0, True)
     """
     check_number("permutations", permutations, 0, whole=True)
@@ -136,8 +142,8 @@ def iscore(
     design = split_arms(course, control, case)
     genes = design.course.sizes["gene"]
 
-    edges, cautions = background_edges(design.course, network, design.arms)
-    centres, notes = choose_centres(edges, design.case, design.control)
+    edges, cautions = background_edges(design.course, network, design.noise)
+    centres, notes = choose_centres(edges, design.case, design.own_control)
     networks = LocalNetworks(edges, genes, centres)
     found = Candidates(design.case, networks, rule)
     if (present(design.case).sum(axis=1) < 4).any():
@@ -149,15 +155,7 @@ def iscore(
     variables = _scores(design, found) | _differential_networks(design, found)
     if design.control is not None:
         variables["control_score"] = "time", Candidates(design.control, networks, rule).score
-    test = pair_test(
-        partial(surge_statistic, None if network is None else edges, centres),
-        design.case,
-        is_followed=design.is_followed,
-        is_candidate=~np.isnan(found.score),
-        permutations=permutations,
-        seed=seed,
-        executor=executor,
-    )
+    test = peak_test(design, edges, centres, ~np.isnan(found.score), permutations, seed, executor)
     options = design.options | {"permutations": permutations}
     return tipping_result(
         design,
@@ -192,7 +190,9 @@ class Candidates:
     def __init__(self, values: np.ndarray, networks: LocalNetworks, rule: Rule) -> None:
         self.values, self.networks, self.rule = values, networks, rule
         times = len(values)
-        self.moments = [moments(each, networks.edges) for each in values]
+        self.moments = [
+            moments(values[t], networks.edges) for t in steps(range(times), "Correlating genes")
+        ]
         self.baselines = baselines(self.moments, rule.baseline)
         self.changes = [
             changes(now, before, rule.alpha)
@@ -216,9 +216,9 @@ class Candidates:
         """Where each candidate's curve ends."""
         return self.curves.diagonal().copy()
 
-    def score_without(self, t: int, replicate: int) -> float:
-        """The score of time ``t`` without one replicate. Its model saw only earlier times."""
-        rest = moments(np.delete(self.values[t], replicate, axis=0), self.networks.edges)
+    def score_without(self, t: int, left_out: np.ndarray) -> float:
+        """The score of time ``t`` without some replicates. Its model saw only earlier times."""
+        rest = moments(np.delete(self.values[t], left_out, axis=0), self.networks.edges)
         counts = self._counts(changes(rest, self.baselines[t - 1], self.rule.alpha))
         return float(self._summary(self.models[t].switch_probability(*counts)))
 
@@ -259,7 +259,7 @@ def _differential_networks(design: Arms, found: Candidates) -> Variables:
         if not changed.tested[genes:].any():
             sign[t, genes:] = _largest(np.abs(correlation[t]) - np.abs(before[t]), found.rule.alpha)
     return {
-        "mean_expression": (BY_GENE, means(design.case).T),
+        "mean_expression": (BY_GENE, np.array([means(each) for each in design.case]).T),
         "deviation": (BY_GENE, np.sqrt([each.variance for each in found.moments]).T),
         "node_change": (BY_GENE, sign[:, :genes].T),
         **network_variables(
