@@ -25,6 +25,7 @@ cells.py
 tipping.py
 tipping_calibration.py
 tipping_power.py
+tipping_studies.py
 dynamic_accuracy.py
 dynamic_support.py
 dynamic_speed.py

@@ -12,6 +12,7 @@ import xarray as xr
 
 import dynnetkit as dnk
 from dynnetkit.core.results import quietly
+from dynnetkit.core.stats.scaling import z_scores
 
 RUNS, WORDS = int(sys.argv[1]) if len(sys.argv) > 1 else 200, sys.argv[2:] or [""]
 GENES, MODULE, TIMES, AT, SEEDS = 400, 30, 7, 4, 4
@@ -28,7 +29,7 @@ def course_of(values):
 def dealt(values, random, replicates):
     """Random columns of ``values`` (gene, sample) as a course, with each gene's SD as its unit."""
     columns = random.permutation(values.shape[1])[: replicates * TIMES].reshape(replicates, TIMES)
-    noise = (values - np.nanmean(values, 1)[:, None]) / np.nanstd(values, 1)[:, None]
+    noise = z_scores(values)
     return course_of(noise[:, columns] + random.normal(8, 1.5, (len(values), 1, 1)))
 
 

@@ -30,7 +30,13 @@ ICOSSY = (
 )
 _COSSY = (COSSY, ICOSSY)
 _SCAN = (plot.scale_free_fit, plot.mean_connectivity, plot.degree_distribution)
-_TIPPING = (plot.tipping_curves, plot.tipping_null, plot.tipping_heatmap, plot.tipping_parts)
+_TIPPING = (
+    plot.tipping_curves,
+    plot.tipping_index,
+    plot.tipping_null,
+    plot.tipping_heatmap,
+    plot.tipping_parts,
+)
 _WIRED = (*_TIPPING, plot.tipping_network)
 FDR = (
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "

@@ -57,8 +57,10 @@ from dynnetkit.plot._subnetworks.pathways import flow_paths, signaling_pathway
 from dynnetkit.plot._subnetworks.stitched import subnetwork_graph
 from dynnetkit.plot._tipping.networks import tipping_local_network, tipping_network
 from dynnetkit.plot._tipping.scores import (
+    tipping_arms,
     tipping_curves,
     tipping_heatmap,
+    tipping_index,
     tipping_influence,
     tipping_null,
     tipping_parts,
@@ -117,8 +119,10 @@ __all__ = [
     "significance_by_connectivity",
     "subnetwork_graph",
     "subnetwork_significance",
+    "tipping_arms",
     "tipping_curves",
     "tipping_heatmap",
+    "tipping_index",
     "tipping_influence",
     "tipping_local_network",
     "tipping_network",

@@ -129,13 +129,15 @@ def _with_noise(
     both = np.concatenate(
         [np.pad(a, [(0, 0), (0, width - a.shape[1]), (0, 0)], constant_values=np.nan) for a in arms]
     )
+    if is_shared:
+        both[len(arms[0])] = np.nan
     zero = zero_level(both)
     is_counted = is_counted or zero is not None
     parts = np.split(even_noise(both, is_counted=is_counted, zero=zero), len(arms))
     noise = [part[:, : arm.shape[1]] for part, arm in zip(parts, arms, strict=True)]
     if is_counted:
         arms = [_rebuilt(arm, own) for arm, own in zip(arms, noise, strict=True)]
-    return arms, [noise[0], _without_first(noise[1])] if is_shared else noise
+    return arms, noise
 
 
 def _rebuilt(values: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -60,4 +60,4 @@ def test_the_slider_changes_the_candidate_on_the_page(page):
         browser.wait_for_figure(page, "I-score at time 4")
         browser.wait_for_figure(page, "Edges at time 4")
         browser.choose(page, "method", "Composite index")
-        expect(page.locator(".finding")).to_contain_text("the composite index peaks there")
+        expect(page.locator(".finding")).to_contain_text("Early warning at time 6")

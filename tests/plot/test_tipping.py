@@ -5,7 +5,7 @@ import pytest
 import dynnetkit as dnk
 from dynnetkit.core.results import quietly
 
-FIGURES = ("curves", "parts", "null", "influence", "heatmap")
+FIGURES = ("curves", "index", "parts", "null", "influence", "heatmap")
 
 
 @pytest.fixture(scope="module")
@@ -32,15 +32,30 @@ def test_every_figure_draws_even_at_a_time_without_a_score(results, name, time):
     assert all(hv.render(figure).title.text for figure in figures)
 
 
-def test_the_chosen_candidates_curve_is_lit_and_a_real_peak_leaves_the_band(results, tmp_path):
+def test_the_chosen_candidates_curve_is_lit(results, tmp_path):
     result = results["iscore"]
-    figure = dnk.plot.tipping_curves(result, time=5)
+    figure = dnk.plot.tipping_index(result, time=5)
     parts = {element.label: element for element in figure}
     np.testing.assert_array_equal(parts["Chosen candidate"]["score"], result.candidate_score[2])
     np.testing.assert_array_equal(parts["Control arm"]["score"], result.control_score)
-    assert parts["Pair test, rescaled"]["score"][5] > parts["Shuffled pairs, 95%"]["top"][0]
     dnk.export.figure(figure, tmp_path / "curves.svg")
     assert "Control arm" in (tmp_path / "curves.svg").read_text()
+
+
+def test_the_tested_curve_has_its_own_band_and_marks_the_warnings(results):
+    result = results["iscore"]
+    figure = dnk.plot.tipping_curves(result)
+    parts = {element.label: element for element in figure}
+    np.testing.assert_array_equal(figure.Curve.I["score"], result.pair_score)
+    assert parts["Early warning"]["step"].tolist() == np.flatnonzero(result.is_warning).tolist()
+    assert (parts["Early warning"]["score"] > parts["Chance (95% of shuffles)"]["top"][0]).all()
+
+
+def test_the_top_genes_are_drawn_in_both_arms(results):
+    parts = {element.label: element for element in dnk.plot.tipping_arms(results["iscore"])}
+    assert parts["Case arm"]["score"][5] > 0.5 > parts["Control arm"]["score"][5]
+    with pytest.raises(dnk.InputError, match="control arm"):
+        dnk.plot.tipping_arms(results["untested"])
 
 
 def test_nodes_stay_put_as_edges_change(results):

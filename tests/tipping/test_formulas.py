@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 import dynnetkit as dnk
-from dynnetkit.tipping._dnb.ic_index import shrunk_correlations
+from dynnetkit.core.stats.scaling import unit_vectors
+from dynnetkit.tipping._dnb.ic_index import criticality, shrinkage
 from dynnetkit.tipping._iscore.hmm import Model, baum_welch, forward_backward
 from dynnetkit.tipping._iscore.local_networks import differ_from_control
 
@@ -117,16 +118,23 @@ def test_the_composite_index_equals_its_parts(small):
     np.testing.assert_allclose(result.local_score, relative, 0.05)  # less the slight moderation
 
 
-@pytest.mark.parametrize("target", [0, 1])
-def test_shrinkage_follows_its_formula(target):
-    random = np.random.default_rng(2)
-    rows = random.normal(size=(5, 9)) + 2 * random.normal(size=9)
+def shrunk(rows, target):
+    n = rows.shape[1]
     w = np.array([a * b for a, b in combinations(stats.zscore(rows, axis=1, ddof=1), 2)])
-    r, variance = w.sum(1) / 8, (9 * (w**2).sum(1) - w.sum(1) ** 2) / 8**3
+    r, variance = w.sum(1) / (n - 1), (n * (w**2).sum(1) - w.sum(1) ** 2) / (n - 1) ** 3
     weight = min(1, variance.sum() / ((r - target) ** 2).sum())
-    np.testing.assert_allclose(
-        shrunk_correlations(rows, target), weight * target + (1 - weight) * r
-    )
+    return weight, weight * target + (1 - weight) * r
+
+
+@pytest.mark.parametrize("shape", [(5, 9), (12, 4)])
+def test_ic_and_its_shrinkage_follow_their_formulas(shape):
+    random = np.random.default_rng(2)
+    rows = random.normal(size=shape) + 2 * random.normal(size=shape[1])
+    rows += random.normal(size=(shape[0], 1))
+    for target in (0, 1):
+        assert shrinkage(unit_vectors(rows), target) == pytest.approx(shrunk(rows, target)[0])
+    expected = np.abs(shrunk(rows.T, 0)[1]).mean() / shrunk(rows, 1)[1].mean()
+    assert criticality(rows) == pytest.approx(expected)
 
 
 def test_the_landscape_score_equals_its_definition():

@@ -7,8 +7,9 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.data import gene_names
-from dynnetkit.core.errors import check_number
+from dynnetkit.core.errors import InputError, check_number
 from dynnetkit.core.results import check_result
+from dynnetkit.core.stats.significance import LEVEL
 from dynnetkit.plot._heatmap import image, named_axes
 from dynnetkit.plot._style import (
     BLUE,
@@ -24,9 +25,27 @@ from dynnetkit.plot._style import (
     styled,
 )
 from dynnetkit.tipping._arms import place_name, time_names
+from dynnetkit.tipping._moments import means
+from dynnetkit.tipping._peak_test.shuffles import (
+    CHANCE,
+    FIRST,
+    LAST,
+    MOVED,
+    SLIGHT,
+    UNTESTED,
+    WARNING,
+)
 from dynnetkit.tipping._top_genes import METHODS, ranked_genes, time_position
 
 _DIMS = "step", "score"
+_MARKS = {
+    CHANCE: (BLUE, "circle", 6),
+    WARNING: (VERMILION, "circle", 11),
+    MOVED: (ORANGE, "triangle", 11),
+    SLIGHT: (GREY, "diamond", 11),
+    FIRST: (GREY, "inverted_triangle", 10),
+    LAST: (GREY, "square", 9),
+}
 HEATMAP_ROWS = 30
 _MOST_TICKS, _MOST_LEVEL_LETTERS = 15, 60
 LEGEND = {
@@ -44,11 +63,11 @@ LEGEND = {
 
 
 def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
-    """Plot the tipping score through time, with the chosen candidate highlighted.
+    """Plot the tested score through time with its band of chance, and each time's verdict.
 
-    Bars span the scores with one replicate left out. The dashed line is the statistic of the
-    permutation test: in 95% of shuffles it stays under the top of the band at every time. Line and
-    band have their own units, and are rescaled to the height of the score.
+    In 95% of shuffles, the fluctuation score stays under the top of the band at every time. So a
+    time above the band has p ≤ 0.05. Its mark says whether it is an early warning, or why not. A
+    result without a test is drawn by ``tipping_index``.
 
     Parameters
     ----------
@@ -70,6 +89,77 @@ def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Fi
     >>> figure = dnk.plot.tipping_curves(result)
     """
     check_result(result, *METHODS)
+    if "pair_score" not in result:
+        return tipping_index(result, time=time)
+    t, score = time_position(result, time), result["pair_score"].values
+    steps, verdict, p = np.arange(len(score)), _verdicts(result), result["time_p_value"].values
+    low, high = (result[name].item() for name in ("null_low", "null_high"))
+    band = hv.Area(
+        ([-0.5, len(score) - 0.5], [low] * 2, [high] * 2),
+        "step",
+        ["score", "top"],
+        label="Chance (95% of shuffles)",
+    )
+    chosen = hv.Scatter(([t], score[[t]]), *_DIMS, label="Chosen time")
+    layers = [
+        band.opts(color=LIGHT, alpha=0.6, line_width=0, show_legend=True),
+        hv.Curve((steps, score), *_DIMS).opts(color=BLUE, line_width=2),
+        chosen.opts(size=17, fill_alpha=0, line_color=INK, line_width=1),
+    ]
+    for name, (color, marker, size) in _MARKS.items():
+        if (own := verdict == name).any() or name == CHANCE:
+            own |= (verdict == UNTESTED) & (name == CHANCE)
+            label = "" if name == CHANCE else capital(name)
+            points = hv.Scatter(
+                (steps[own], score[own], p[own]), "step", ["score", "p"], label=label
+            )
+            layers.append(
+                points.opts(color=color, marker=marker, size=size, hover_tooltips=["score", "p"])
+            )
+    said = verdict[t] + ("" if np.isnan(p[t]) else f", p = {p[t]:.2g}")
+    return styled(
+        hv.Overlay(layers),
+        f"Test of the {result['score'].long_name} at {place_name(result, t)}: {said}",
+        ylabel="Fluctuation score",
+        ylim=headroom(score, high, share=1.15 + 0.1 * (len(layers) - 2)),
+        **time_axis(result) | LEGEND,
+    )
+
+
+def _verdicts(result: xr.Dataset) -> np.ndarray:
+    """Each time's verdict. Results of format 1 have only the p-values."""
+    if "verdict" in result:
+        return result["verdict"].values.astype(str)
+    p = result["time_p_value"].values
+    return np.select([p <= LEVEL, p > LEVEL], [WARNING, CHANCE], UNTESTED)
+
+
+def tipping_index(result: xr.Dataset, *, time: float | str | None = None) -> Figure:
+    """Plot the published index through time: the I-score, composite index, Ic or landscape score.
+
+    The chosen candidate's curve is highlighted, and the control arm is drawn beside it. Bars span
+    the scores with a replicate left out. Every index has a peak: ``tipping_curves`` shows the test.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore``, ``dnb`` or ``landscape``.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_index(result)
+    """
+    check_result(result, *METHODS)
     t, score = time_position(result, time), result["score"].values
     steps = np.arange(len(score))
     layers, heights = [], [score]
@@ -77,21 +167,6 @@ def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Fi
     def curve(values: np.ndarray, label: str = "", **options: object) -> hv.Curve:
         return hv.Curve((steps, values), *_DIMS, label=label).opts(**options)
 
-    if "pair_score" in result:
-        scale = np.nanmax(score) / (np.nanmax(result["pair_score"].values) or np.inf)
-        low, high = (scale * result[name].item() for name in ("null_low", "null_high"))
-        band = hv.Area(
-            ([-0.5, len(score) - 0.5], [low] * 2, [high] * 2),
-            "step",
-            ["score", "top"],
-            label="Shuffled pairs, 95%",
-        )
-        dashed = {"color": GREY, "line_dash": "dashed", "line_width": 1.5}
-        layers += [
-            band.opts(color=LIGHT, alpha=0.5, line_width=0),
-            curve(scale * result["pair_score"].values, "Pair test, rescaled", **dashed),
-        ]
-        heights.append(high)
     if "control_score" in result:
         heights.append(result["control_score"].values)
         layers.append(curve(heights[-1], "Control arm", color=GREEN, line_width=2))
@@ -99,19 +174,23 @@ def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Fi
     lit = np.where(steps <= t, score, np.nan)
     if "candidate_score" in result:
         curves = result["candidate_score"].reindex(candidate=result["time"].values).values
-        lines = hv.Curve(polyline(np.tile(steps, (len(curves), 1)), curves), *_DIMS)
+        lines = hv.Curve(
+            polyline(np.tile(steps, (len(curves), 1)), curves), *_DIMS, label="Other candidates"
+        )
         layers.append(lines.opts(color=BLUE, line_width=1, alpha=0.6))
         lit = curves[t]
         heights.append(curves)
     else:
-        layers.append(curve(score, color=BLUE, line_width=1.5))
+        layers.append(curve(score, "All times", color=BLUE, line_width=1.5))
     layers.append(curve(lit, "Chosen candidate", color=VERMILION, line_width=3))
     if "score_low" in result:
         heights.append(result["score_high"].values)
         bars = hv.Segments(
-            (steps, result["score_low"].values, steps, heights[-1]), [*_DIMS, "step1", "score1"]
+            (steps, result["score_low"].values, steps, heights[-1]),
+            [*_DIMS, "step1", "score1"],
+            label="A replicate left out",
         )
-        layers.append(bars.opts(color=INK, line_width=1))
+        layers.append(bars.opts(color=INK, line_width=1, show_legend=True))
     is_lit = steps == t
     points = hv.Scatter(
         (steps, score, np.where(is_lit, VERMILION, BLUE), np.where(is_lit, 11, 6)),
@@ -121,13 +200,12 @@ def tipping_curves(result: xr.Dataset, *, time: float | str | None = None) -> Fi
     layers.append(points.opts(color="ink", size="size", hover_tooltips=["score"]))
 
     label = capital(result["score"].long_name)
-    p = result["time_p_value"].values[t] if "time_p_value" in result else np.nan
-    verdict = f"{score[t]:.3g}, " + ("untested" if np.isnan(p) else f"p = {p:.2g}")
+    verdict = f"{score[t]:.3g}" + ("" if "pair_score" in result else ", untested")
     return styled(
         hv.Overlay(layers),
         f"{label} at {place_name(result, t)}: {'no score' if np.isnan(score[t]) else verdict}",
         ylabel=label,
-        ylim=headroom(*heights, share=1.3),
+        ylim=headroom(*heights, share=1.45),
         **time_axis(result) | LEGEND,
     )
 
@@ -226,8 +304,9 @@ def tipping_null(result: xr.Dataset, *, time: float | str | None = None) -> Figu
     margin = 0.04 * (np.nanmax(span) - np.nanmin(span))
     return styled(
         bars.opts(color=LIGHT, line_color=GREY, show_legend=True) * line.opts(color=VERMILION),
-        f"Pair test at {place_name(result, t)}: " + ("none" if np.isnan(p) else f"p = {p:.2g}"),
-        xlabel="Statistic on pair differences",
+        f"Permutation test at {place_name(result, t)}: "
+        + ("none" if np.isnan(p) else f"p = {p:.2g}"),
+        xlabel="Fluctuation score",
         ylabel="Shuffles",
         xlim=(np.nanmin(span) - margin, np.nanmax(span) + margin),
         ylim=limits,
@@ -334,6 +413,60 @@ def tipping_heatmap(
         f"{'Top genes' if values.size else 'No gene scores'} at {place_name(result, t)}",
         ylabel="",
         **axes | time_axis(result),
+    )
+
+
+def tipping_arms(result: xr.Dataset, *, time: float | str | None = None, top: int = 30) -> Figure:
+    """Plot the local scores of one time's top genes through time, in the case and control arms.
+
+    Each point is a gene, and the lines join the means. The genes were picked for being high in the
+    case arm at that time, so only the test can say whether the gap there is more than chance.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        A result of ``iscore`` or ``dnb`` with a control arm.
+    time : float or str, optional
+        A time, or the name of a stage. By default, the peak.
+    top : int, default 30
+        The most genes to show.
+
+    Returns
+    -------
+    holoviews.Element or holoviews.Overlay
+        The figure.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> course, network = dnk.simulate.tipping_course(genes=500, module=40, control=True)
+    >>> result = dnk.tipping.iscore(course, network)
+    >>> figure = dnk.plot.tipping_arms(result)
+    """
+    check_result(result, *METHODS)
+    check_number("top", top, 1, whole=True)
+    if "control_local_score" not in result:
+        raise InputError("This needs a result of iscore or dnb with a control arm: give control=.")
+    t, steps = time_position(result, time), np.arange(result.sizes["time"])
+    genes = ranked_genes(result, t)[:top]
+    names, layers, heights = np.repeat(gene_names(result)[genes], len(steps)), [], []
+    for name, label, color, side in (
+        ("control_local_score", "Control arm", GREEN, -0.15),
+        ("local_score", "Case arm", VERMILION, 0.15),
+    ):
+        heights.append(scores := result[name].values[genes])
+        places = steps + side + np.linspace(-0.08, 0.08, len(genes))[:, None]
+        points = hv.Scatter((places.ravel(), scores.ravel(), names), "step", ["score", "Gene"])
+        layers += [
+            points.opts(color=color, alpha=0.45, size=4, hover_tooltips=["Gene", "score"]),
+            hv.Curve((steps + side, means(scores)), *_DIMS, label=label).opts(color=color),
+        ]
+    return styled(
+        hv.Overlay(layers),
+        f"The top {len(genes)} genes at {place_name(result, t)}, and their mean",
+        ylabel="Relative SD" if "member" in result else "Local I-score",
+        ylim=headroom(*heights, share=1.3),
+        **time_axis(result) | LEGEND,
     )
 
 

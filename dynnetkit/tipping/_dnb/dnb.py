@@ -80,7 +80,8 @@ def dnb(
         - ``local_score(gene, time)``: each gene's relative SD.
         - ``time_p_value``, ``replicates``, ``pair_score``, ``pair_peak_time``, ``null_peak``,
           ``null_low``, ``null_high``, ``variance_ratio``, ``mean_shift``, ``score_without``,
-          ``score_low``, ``score_high``, ``control_score``: as in ``iscore``.
+          ``score_low``, ``score_high``, ``control_score``, ``control_local_score``: as in
+          ``iscore``.
 
     References
     ----------
@@ -138,7 +139,9 @@ def dnb(
         **leave_one_out(design, indices[index], without),
     }
     if (arm := design.control) is not None:
-        variables["control_score"] = "time", np.array(list(map(score, arm, modules(arm))))
+        beside = modules(arm)
+        variables["control_score"] = "time", np.array(list(map(score, arm, beside)))
+        variables["control_local_score"] = BY_GENE, np.transpose([m.gene_deviation for m in beside])
     test, scored = None, ~np.isnan(indices[index])
     if permutations and scored.any():
         edges = correlated_edges(design.noise, int(np.clip(genes // 4, 1, _NEIGHBOURS)))

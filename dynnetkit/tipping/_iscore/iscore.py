@@ -105,7 +105,7 @@ def iscore(
           the other times, and how far their means have moved, in SDs.
         - ``score_without(sample, time)``, ``score_low``, ``score_high``: the score with one
           replicate left out (of more than 20, a fifth of them), and its range.
-        - ``control_score(time)``: the score of the control arm, if there is one.
+        - ``control_score(time)``, ``control_local_score(gene, time)``: of the control arm, if any.
         - ``local_score(gene, time)``: the score of each local network.
         - ``candidate_score(candidate, time)``, ``normal_rate``, ``pre_rate``: each candidate's
           curve, and its model's two rates of events.
@@ -154,7 +154,9 @@ def iscore(
 
     variables = _scores(design, found) | _differential_networks(design, found)
     if design.control is not None:
-        variables["control_score"] = "time", Candidates(design.control, networks, rule).score
+        beside = Candidates(design.control, networks, rule)
+        variables["control_score"] = "time", beside.score
+        variables["control_local_score"] = BY_GENE, beside.by_gene
     test = peak_test(design, edges, centres, ~np.isnan(found.score), permutations, seed, executor)
     options = design.options | {"permutations": permutations}
     return tipping_result(
@@ -216,6 +218,13 @@ class Candidates:
         """Where each candidate's curve ends."""
         return self.curves.diagonal().copy()
 
+    @property
+    def by_gene(self) -> np.ndarray:
+        """The local scores (gene, time); NaN for a gene that is no centre."""
+        local = np.full((self.networks.genes, len(self.local)), np.nan)
+        local[self.networks.centres] = self.local.T
+        return local
+
     def score_without(self, t: int, left_out: np.ndarray) -> float:
         """The score of time ``t`` without some replicates. Its model saw only earlier times."""
         rest = moments(np.delete(self.values[t], left_out, axis=0), self.networks.edges)
@@ -235,15 +244,13 @@ class Candidates:
 
 
 def _scores(design: Arms, found: Candidates) -> Variables:
-    local = np.full((found.networks.genes, len(found.local)), np.nan)
-    local[found.networks.centres] = found.local.T
     candidates, models = list(found.models), found.models.values()
     return {
         "candidate": design.course["time"].values[candidates].astype(float),
         "candidate_score": (("candidate", "time"), found.curves[candidates]),
         "normal_rate": ("candidate", [model.normal_rate for model in models]),
         "pre_rate": ("candidate", [model.pre_rate for model in models]),
-        "local_score": (BY_GENE, local),
+        "local_score": (BY_GENE, found.by_gene),
         **leave_one_out(design, found.score, found.score_without),
     }
 

@@ -1,4 +1,4 @@
-"""What the genes behind a time's fluctuation score do there: how much they swing, and have moved."""
+"""The genes behind a time's fluctuation score: how much they swing there, and have moved."""
 
 from typing import NamedTuple
 

@@ -49,6 +49,9 @@ class _Dealt:
         self.starts = np.concatenate([[0], self.sizes.cumsum()])
         self.members, self.eigengenes = _eigengenes(rows, networks, self.table_rows(len(rows)))
         self.weight = _size_weight(self.members)
+        # An odd animal pulls its time's mean, which would make all the others look odd too.
+        for own in np.split(self.eigengenes, self.starts[1:-1]):
+            own -= np.median(own, axis=0) if len(own) else 0
 
     def table_rows(self, replicates: int) -> int:
         return replicates
@@ -91,7 +94,7 @@ class Pairs(_Dealt):
 
 
 class Singles(_Dealt):
-    """For many replicates: the time's mean is well known, so each one's own residual is its d.
+    """For many replicates: the time's centre is well known, so each one's own residual is its d.
 
     The work is then linear in their number, and z is just the mean energy.
     """
@@ -135,11 +138,7 @@ class Windows:
 
     def score(self, random: np.random.Generator | None = None) -> np.ndarray:
         """A window's score goes to its most restless time, and in proportion to the others."""
-        z = (
-            self.local()
-            if random is None
-            else self.z[random.permutation(len(self.z))[: self.times]]
-        )
+        z = self.z if random is None else self.z[random.permutation(len(self.z))[: self.times]]
         windows = np.arange(self.times - WINDOW + 1)[:, None] + np.arange(WINDOW)
         own, together = _pooled(z)[windows], _pooled(z[windows].mean(axis=1))
         score = np.zeros(self.times)
