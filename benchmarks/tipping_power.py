@@ -1,4 +1,4 @@
-"""How often the peak is at the true time, and how often it has p ≤ 0.05, on planted truth.
+"""How often each index peaks at the true time, on planted truth.
 
 Usage: python benchmarks/tipping_power.py [runs]
 """
@@ -12,49 +12,40 @@ import dynnetkit as dnk
 from dynnetkit.core.results import quietly
 
 RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 200
-PEAK_ONLY = {"permutations": 0}
 
 
 def iscore(**options):
-    return partial(dnk.tipping.iscore, **options)
+    return partial(dnk.tipping.iscore, permutations=0, **options)
 
 
 def dnb(**options):
-    return lambda course, _: dnk.tipping.dnb(course, **options)
-
-
-def followed(**options):
-    course, network = dnk.simulate.tipping_course(**options)
-    return course.assign_coords(paired=True), network
+    return lambda course, _: dnk.tipping.dnb(course, permutations=0, **options)
 
 
 def study(name, simulate, methods, runs=RUNS):
-    hits = np.zeros((len(methods), 2))
+    hits = np.zeros(len(methods))
     for run in range(runs):
         course, network = simulate(rng=10_000 + run)
-        for row, method in zip(hits, methods.values(), strict=True):
-            result = method(course, network)
-            p = result.p_value.item()
-            row += result.peak_time.item() == course.tipping_time, np.nan if p != p else p <= 0.05
-    for method, (peak, power) in zip(methods, hits / runs, strict=True):
-        print(f"| {name} | {method} | {runs} | {peak:.1%} | {power:.1%} |", flush=True)
+        hits += [
+            each(course, network).peak_time == course.tipping_time for each in methods.values()
+        ]
+    for method, share in zip(methods, hits / runs, strict=True):
+        print(f"| {name} | {method} | {runs} | {share:.1%} |", flush=True)
 
 
 if __name__ == "__main__":
     both = {"I-score": iscore(), "composite": dnb()}
     others = {
-        "I-score, plain mean": iscore(summary="mean", **PEAK_ONLY),
-        "I-score, as in the paper": iscore(summary="mean", baseline="previous", **PEAK_ONLY),
-        "Ic": dnb(index="ic", **PEAK_ONLY),
+        "I-score, plain mean": iscore(summary="mean"),
+        "I-score, as in the paper": iscore(summary="mean", baseline="previous"),
+        "Ic": dnb(index="ic"),
     }
-    quick = {"I-score": iscore(permutations=99), "composite": dnb(permutations=99)}
     genome, eight, fewer = dnk.simulate.tipping_course, dnk.simulate.eight_node, RUNS // 4
-    print("| simulation | method | runs | true peak | p ≤ 0.05 |\n|---|---|---|---|---|")
+    print("| simulation | method | runs | true peak |\n|---|---|---|---|")
     with quietly():
         study("2,000 genes, 6 replicates", genome, both | others)
         study("eight-node, 6 replicates", eight, {"I-score": iscore()})
         for n in (3, 4, 10):
-            study(f"2,000 genes, {n} replicates", partial(genome, replicates=n), quick, fewer)
-        study("2,000 genes, 6 subjects followed", followed, quick, fewer)
-        study("five-node, 10 replicates", dnk.simulate.five_node, quick, fewer)
-        study("2,000 genes, factor of SD 2", partial(genome, strength=2), quick, fewer)
+            study(f"2,000 genes, {n} replicates", partial(genome, replicates=n), both, fewer)
+        study("five-node, 10 replicates", dnk.simulate.five_node, both, fewer)
+        study("2,000 genes, factor of SD 2", partial(genome, strength=2), both, fewer)

@@ -27,7 +27,7 @@ def without_batches(values: np.ndarray, batches: np.ndarray) -> np.ndarray:
     """``values`` less the effects of ``batches`` (time, replicate), numbered from 0.
 
     The effects are fitted on differences within a time, so no change through time is taken for a
-    batch. The residuals are then stretched to the size that they had before the fit.
+    batch. The fit shrinks the residuals of the times that it is made on, which errs towards calm.
     """
     there = present(values)
     flags = np.where(there[..., None], batches[..., None] == np.unique(batches[there]), np.nan)
@@ -38,10 +38,6 @@ def without_batches(values: np.ndarray, batches: np.ndarray) -> np.ndarray:
     for _ in range(_ROUNDS_WITH_GAPS if np.isnan(values[there]).any() else 1):
         check_cancelled()
         values[there] -= flags[there] @ (solver @ residuals(values)[0][there])
-    free = 1 - 1 / there.sum(axis=1)[there.nonzero()[0]]
-    left = free - np.einsum("sb,bs->s", contrasts, solver)
-    stretch = np.sqrt(quotient(free, left * (left > 1e-6), otherwise=1))
-    values[there] += residuals(values)[0][there] * (stretch - 1)[:, None]
     return values
 
 

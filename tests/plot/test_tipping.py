@@ -52,8 +52,12 @@ def test_the_tested_curve_has_its_own_band_and_marks_the_warnings(results):
 
 
 def test_the_top_genes_are_drawn_in_both_arms(results):
-    parts = {element.label: element for element in dnk.plot.tipping_arms(results["iscore"])}
-    assert parts["Case arm"]["score"][5] > 0.5 > parts["Control arm"]["score"][5]
+    result = results["iscore"]
+    parts = {element.label: element for element in dnk.plot.tipping_arms(result, top=5)}
+    top = result.sel(gene=dnk.tipping.top_genes(result, top=5), time=6)
+    assert parts["Case arm"]["score"][5] == pytest.approx(top.local_score.mean())
+    assert parts["Control arm"]["score"][5] == pytest.approx(top.control_local_score.mean())
+    assert top.local_score.mean() > 5 * top.control_local_score.mean()
     with pytest.raises(dnk.InputError, match="control arm"):
         dnk.plot.tipping_arms(results["untested"])
 
