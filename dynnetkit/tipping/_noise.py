@@ -16,6 +16,7 @@ _GENES_PER_BAND, _MOST_BANDS, _TREND_POINTS = 200, 8, 40
 _FEWEST_ZEROS, _SPARSE_SHARE = 5, 0.2
 _LARGEST_SQUARE = 9.0  # so that a few wild genes do not set a sample's noise level
 _ROUNDS_WITH_GAPS = 4
+_EVENER = 0.9  # the trend must leave no more than this share of the unevenness
 
 
 def has_few_replicates(values: np.ndarray) -> bool:
@@ -51,9 +52,10 @@ def zero_level(values: np.ndarray) -> float | None:
 def even_noise(values: np.ndarray, *, is_counted: bool, zero: float | None) -> np.ndarray:
     """Each replicate's difference from its time's mean, with the technical noise made even.
 
-    Counts are weighted by their mean–variance trend, as in voom. Among few replicates, a gene with
-    a dropout is skipped at that time. Then every sample is brought to the same noise level, within
-    bands of genes of like expression: a shallow library is noisy mainly in its weak genes.
+    Counts are weighted by their mean–variance trend, as in voom, and so are other values whose
+    variance follows their mean through time. Among few replicates, a gene with a dropout is skipped
+    at that time. Then every sample is brought to the same noise level, within bands of genes of
+    like expression: a shallow library is noisy mainly in its weak genes.
     """
     level, noise = np.empty(values.shape[::2]), np.empty(values.shape, np.float32)
     squares, freedom = np.empty((2, *level.shape))
@@ -69,7 +71,9 @@ def even_noise(values: np.ndarray, *, is_counted: bool, zero: float | None) -> n
     if values.shape[2] < _FEWEST_GENES or not freedom.any():
         return noise
 
-    weight = _trend_weights(level, squares, freedom) if is_counted else np.ones(level.shape)
+    weight, variance = _trend_weights(level, squares, freedom), quotient(squares, freedom, np.nan)
+    if not is_counted and _unevenness(variance * weight**2) > _EVENER * _unevenness(variance):
+        weight = np.ones(level.shape)
     usual = np.sqrt(quotient((squares * weight**2).sum(axis=0), freedom.sum(axis=0), np.nan))
     for t, there in enumerate(present(noise)):
         check_cancelled()
@@ -94,6 +98,11 @@ def _trend_weights(level: np.ndarray, squares: np.ndarray, freedom: np.ndarray) 
     trend = np.array([(np.median(x[part]), np.median(y[part])) for part in parts]).T
     expected = np.sqrt(np.interp(level, *trend))
     return np.nan_to_num(means(expected) / expected, nan=1)
+
+
+def _unevenness(variance: np.ndarray) -> float:
+    """How much the genes' log variances (time, gene) differ between times."""
+    return float(np.sum(residuals(np.log(variance))[0] ** 2))
 
 
 def _levelled(z: np.ndarray) -> np.ndarray:
