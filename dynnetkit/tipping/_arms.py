@@ -84,12 +84,13 @@ def split_arms(
     cautions += _flaws(course, case_values)
     arms = [case_values] if control_values is None else [case_values, control_values]
     is_shared = len(arms) == 2 and _is_copy(case_values[0], arms[1][0])
+    left = [np.ones(arm.shape[:2]) for arm in arms]
     if batches is not None:
-        chosen = zip(arms, (is_case, is_control), strict=False)
-        arms = [without_batches(arm, batches[np.ix_(kept, own)]) for arm, own in chosen]
+        for i, own in enumerate((is_case, is_control)[: len(arms)]):
+            arms[i], left[i] = without_batches(arms[i], batches[np.ix_(kept, own)])
     noise: list[np.ndarray] = []
     if fewest_replicates > 1:
-        arms, noise = _with_noise(arms, is_shared, facts.scale == "counts")
+        arms, noise = _with_noise(arms, left, is_shared, facts.scale == "counts")
     return Arms(
         course,
         arms[0],
@@ -122,7 +123,7 @@ def _without_first(values: np.ndarray) -> np.ndarray:
 
 
 def _with_noise(
-    arms: list[np.ndarray], is_shared: bool, is_counted: bool
+    arms: list[np.ndarray], left: list[np.ndarray], is_shared: bool, is_counted: bool
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """The arms and their even noise. Counts are scored on it too, or weak genes would lead."""
     width = max(arm.shape[1] for arm in arms)
@@ -133,7 +134,8 @@ def _with_noise(
         both[len(arms[0])] = np.nan
     zero = zero_level(both)
     is_counted = is_counted or zero is not None
-    parts = np.split(even_noise(both, is_counted=is_counted, zero=zero), len(arms))
+    shares = np.concatenate([np.pad(own, [(0, 0), (0, width - own.shape[1])]) for own in left])
+    parts = np.split(even_noise(both, shares, is_counted=is_counted, zero=zero), len(arms))
     noise = [part[:, : arm.shape[1]] for part, arm in zip(parts, arms, strict=True)]
     if is_counted:
         arms = [_rebuilt(arm, own) for arm, own in zip(arms, noise, strict=True)]

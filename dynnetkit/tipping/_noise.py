@@ -24,22 +24,25 @@ def has_few_replicates(values: np.ndarray) -> bool:
     return bool(present(values).sum(axis=1).mean() <= FEW_REPLICATES)
 
 
-def without_batches(values: np.ndarray, batches: np.ndarray) -> np.ndarray:
+def without_batches(values: np.ndarray, batches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """``values`` less the effects of ``batches`` (time, replicate), numbered from 0.
 
     The effects are fitted on differences within a time, so no change through time is taken for a
-    batch. The fit shrinks the residuals of the times that it is made on, which errs towards calm.
+    batch. The share of each sample's residual variance that the fit leaves is returned too.
     """
     there = present(values)
     flags = np.where(there[..., None], batches[..., None] == np.unique(batches[there]), np.nan)
     contrasts = residuals(flags)[0][there]
+    left = np.ones(there.shape)
     if not contrasts.any():
-        return values
+        return values, left
     solver, values = np.linalg.pinv(contrasts, rtol=1e-9), values.copy()
     for _ in range(_ROUNDS_WITH_GAPS if np.isnan(values[there]).any() else 1):
         check_cancelled()
         values[there] -= flags[there] @ (solver @ residuals(values)[0][there])
-    return values
+    free = 1 - 1 / there.sum(axis=1)[there.nonzero()[0]]
+    left[there] -= quotient(np.einsum("sb,bs->s", contrasts, solver), free)
+    return values, left.clip(0)
 
 
 def zero_level(values: np.ndarray) -> float | None:
@@ -49,13 +52,18 @@ def zero_level(values: np.ndarray) -> float | None:
     return lowest if recurs and values.shape[2] >= _FEWEST_GENES else None
 
 
-def even_noise(values: np.ndarray, *, is_counted: bool, zero: float | None) -> np.ndarray:
+def even_noise(
+    values: np.ndarray, left: np.ndarray, *, is_counted: bool, zero: float | None
+) -> np.ndarray:
     """Each replicate's difference from its time's mean, with the technical noise made even.
 
     Counts are weighted by their mean–variance trend, as in voom, and so are other values whose
     variance follows their mean through time. Among few replicates, a gene with a dropout is skipped
     at that time. Then every sample is brought to the same noise level, within bands of genes of
     like expression: a shallow library is noisy mainly in its weak genes.
+
+    What a batch's fit has not ``left`` (time, replicate) is not given back. Residuals with fewer
+    degrees of freedom would look restless if they were stretched to their full size.
     """
     level, noise = np.empty(values.shape[::2]), np.empty(values.shape, np.float32)
     squares, freedom = np.empty((2, *level.shape))
@@ -85,7 +93,9 @@ def even_noise(values: np.ndarray, *, is_counted: bool, zero: float | None) -> n
         for band in np.array_split(genes, bands):
             cells = np.ix_(there, band)
             z = _levelled(noise[t][cells] * (weight[t, band] / usual[band]))
-            noise[t][cells] = z * usual[band] * np.sqrt(1 - 1 / there.sum())
+            noise[t][cells] = (
+                z * usual[band] * np.sqrt(left[t, there, None] * (1 - 1 / there.sum()))
+            )
     return noise
 
 
