@@ -35,11 +35,10 @@ def bulk():
 
 
 def real_cells():
-    for file, time in (
-        ("sc_hesc_bargaje/sce_hESC.RData", "CollectionTime"),
-        ("sc_lung_treutlein/AT2.sce.RData", "age"),
-    ):
-        say(file, dnk.cells.timecourse(dnk.cells.read(DATA / file), time))
+    stem = dnk.cells.read(DATA / "sc_hesc_bargaje/sce_hESC.RData")
+    say("Stem cells", dnk.cells.timecourse(stem, "CollectionTime"))
+    lung = dnk.cells.read(DATA / "sc_lung_treutlein/AT2.sce.RData")
+    say("Lung", dnk.cells.timecourse(lung, "age", stages=["14.5", "16.5", "18.5", "Adult"]))
 
 
 def trajectory(seed, cells=900, genes=400, days=6, swing=0.0):

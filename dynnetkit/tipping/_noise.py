@@ -66,7 +66,7 @@ def even_noise(
     degrees of freedom would look restless if they were stretched to their full size.
     """
     level, noise = np.empty(values.shape[::2]), np.empty(values.shape, np.float32)
-    squares, freedom = np.empty((2, *level.shape))
+    squares, freedom = np.empty_like(level), np.empty_like(level)
     drops_out = zero is not None and has_few_replicates(values)
     drops_out = drops_out and np.mean(values[present(values)] == zero) < _SPARSE_SHARE
     for t, each in enumerate(values):

@@ -152,7 +152,7 @@ def _finding(result: xr.Dataset, peak: int, permutations: int | None) -> str:
         return f"No tipping point stands out. The best candidate is {with_p([peak])}{led}."
     sentences = ["No early warning."]
     if verdict[peak] == WARNING:
-        others = [t for t in np.flatnonzero(verdict == WARNING) if t != peak]
+        others = [t for t in np.flatnonzero(verdict == WARNING).tolist() if t != peak]
         sentences = [f"Early warning at {with_p([peak])}{led}."]
         if others:
             sentences.append(f"There is also a warning at {with_p(others)}.")

@@ -10,6 +10,7 @@ from dynnetkit.core.data import find_gene, gene_names
 from dynnetkit.core.errors import InputError, check_choice
 from dynnetkit.core.results import check_result
 from dynnetkit.plot._graph import draw
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._layout import Layout, seat
 from dynnetkit.plot._style import BLUE, GREY, LIGHT, ORANGE, VERMILION, Figure, shorten
 from dynnetkit.tipping._arms import place_name
@@ -26,6 +27,22 @@ from dynnetkit.tipping._top_genes import (
 PERIODS = ("before", "at", "after")
 _PEAK_GENES, _MOST_GENES, _COMPANIONS, _MOST_NEIGHBOURS = 50, 110, 7, 16
 _LOOKS = {"gained": (ORANGE, 1.6), "lost": (BLUE, 1.6), "unchanged": (LIGHT, 0.5)}
+_CHANGE_KEY = (
+    Mark("Variance rose", ORANGE),
+    Mark("Variance fell", BLUE),
+    Mark("Unchanged", LIGHT),
+    Mark("|r| rose", ORANGE, "solid"),
+    Mark("|r| fell", BLUE, "solid"),
+    Mark("|r| unchanged", LIGHT, "solid"),
+)
+_LOCAL_KEY = (
+    Mark("Above its mean", VERMILION),
+    Mark("Below", BLUE),
+    Mark("Near", LIGHT),
+    Mark("r > 0.5", ORANGE, "solid"),
+    Mark("r < −0.5", BLUE, "solid"),
+    Mark("Weaker", GREY, "solid"),
+)
 
 
 def network_layout(result: xr.Dataset, ranking: xr.Dataset | None = None) -> Layout:
@@ -92,7 +109,9 @@ def tipping_network(
     return draw(
         graph,
         places,
-        f"Edges at {place_name(result, t)}: {gained} gained (orange), {lost} lost (blue)",
+        f"Edges at {place_name(result, t)}: {gained} gained, {lost} lost",
+        note=f"{len(graph):,} top genes and neighbours; larger ones score higher",
+        key=_CHANGE_KEY,
     )
 
 
@@ -159,12 +178,14 @@ def tipping_local_network(
         color = ORANGE if r > 0.5 else BLUE if r < -0.5 else GREY
         graph.add_edge(genes[a], genes[b], color=color, width=float(0.3 + 2.5 * r**2))
     ring = nx.circular_layout(genes[1:], scale=0.95) if len(genes) > 2 else {genes[-1]: (0.8, 0)}
-    title = f"{shorten(names[0], 14)} {period} {place_name(result, t)}"
+    title = f"{shorten(names[0])} {period} {place_name(result, t)}"
     is_empty = len(level[times]) == 0
     return draw(
         nx.Graph() if is_empty else graph,
         {**ring, genes[0]: (0, 0)},
         f"{title}: no data" if is_empty else title,
+        note="Larger genes have a larger SD",
+        key=_LOCAL_KEY,
     )
 
 
