@@ -32,6 +32,8 @@ dynamic_speed.py
 dynamic_explorer.py none 12
 dynamic_explorer.py global 40
 rewiring.py
+response.py path
+response.py null
 subnetworks.py
 subnetworks_accuracy.py
 subnetworks_explorer.py

@@ -6,7 +6,9 @@ an effect each, and batches and covariates go in the model.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +30,10 @@ from dynnetkit.core.design.roles import words
 from dynnetkit.core.errors import InputError, check_choice, count, some
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import quietly
+from dynnetkit.core.stats import shuffled_design
 from dynnetkit.core.stats.linear_model import Model, Tests, fit_rows, linear_tests
+from dynnetkit.core.stats.permutations import shuffled_within
+from dynnetkit.core.stats.significance import FDR, false_discovery_rate
 
 TIME_MODELS = ("auto", "factor", "spline")
 _MOST_FACTOR_TIMES = 20
@@ -144,6 +149,7 @@ class TimeModel:
     adjustment: Adjustment
     kind: str
     cautions: list[str]
+    study: "_Study"
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -154,6 +160,29 @@ class TimeModel:
             "paired": bool(self.comparison.is_paired),
             "covariates": list(self.adjustment.effects),
         }
+
+    def fdr(
+        self, p_value: np.ndarray, values: np.ndarray, seed: int
+    ) -> tuple[np.ndarray, list[str]]:
+        """The FDR of tests on ``values``, and a caution. Nothing passes unless the study does."""
+        fdr = false_discovery_rate(p_value)
+        if not (fdr <= FDR).any():
+            return fdr, []
+        if np.nanmin(fdr) > shuffled_design.LEVEL:
+            return np.maximum(fdr, 2 * FDR), [
+                "The best tests only just pass the FDR, as they do in one of 20 studies without "
+                "any response. So none is reported, and they are only candidates."
+            ]
+        real = self.comparison.model, self.comparison.members.indices
+        random = np.random.default_rng(seed)
+        for what, shuffle in self.study.shuffles(self.kind).items():
+            share = shuffled_design.share_of_better_shuffles(values, real, partial(shuffle, random))
+            if share >= shuffled_design.LEVEL:
+                return np.maximum(fdr, max(share, 2 * FDR)), [
+                    f"Some tests would pass the FDR, but {share:.0%} of analyses with shuffled "
+                    f"{what} find more. So none is reported, and the best are only candidates."
+                ]
+        return fdr, []
 
     def test(self, values: np.ndarray, *, moderate: bool) -> tuple[Tests, Response]:
         """Test rows of logs or scores that are laid out like ``arrays``."""
@@ -220,7 +249,7 @@ def time_model(
             f"Responses are counted from {time_name(course, start)}. To test how the arms differ "
             "already then, use dnk.preprocess.differential."
         )
-    return TimeModel(arrays, comparison, contrasts, arms, adjustment, kind, cautions)
+    return TimeModel(arrays, comparison, contrasts, arms, adjustment, kind, cautions, study)
 
 
 def _usable_arrays(
@@ -263,6 +292,35 @@ class _Study:
         start = self.time[self.used].min()
         fewest = min(len({start, *self._times_of(arm)}) for arm in self.arms.cases)
         return min(_MOST_SPLINE_TERMS, fewest // 2)
+
+    def shuffles(
+        self, kind: str
+    ) -> dict[str, Callable[[np.random.Generator], shuffled_design.Arrangement]]:
+        """Ways to break the link to the design that leave subjects and batches as they are."""
+        comparison = self.model(kind)[0]
+        model, columns = comparison.model, comparison.members.indices
+        start, arm = self.time[self.used].min(), self.arm[columns]
+        # An arm without a baseline of its own may differ at all its times, so it must be mixed.
+        has_starts = "" not in arm and all(start in self._times_of(name) for name in set(arm))
+        batch = self.adjustment.effects.get(
+            self.adjustment.batch or "", np.empty((0, len(self.arm)))
+        )
+        kept = [model.blocks, pd.factorize(arm)[0] * has_starts, *batch[:, columns]]
+        strata = np.unique(kept, axis=1, return_inverse=True)[1].ravel()
+        first = np.unique(model.blocks, return_index=True)[1]
+
+        def of_times(random: np.random.Generator) -> shuffled_design.Arrangement:
+            return model, shuffled_within(columns, strata, random)
+
+        def of_arms(random: np.random.Generator) -> shuffled_design.Arrangement:
+            mixed = self.arm.copy()
+            mixed[columns] = random.permutation(arm[first])[model.blocks]
+            other = replace(self, arm=mixed).model(kind)[0]
+            return other.model, other.members.indices
+
+        # A subject's samples drift together, which only a shuffle of whole subjects shows.
+        is_nested = comparison.is_paired and (arm == arm[first][model.blocks]).all()
+        return {"times": of_times} | ({"arms": of_arms} if is_nested and self.arms.control else {})
 
     def _times_of(self, arm: str) -> np.ndarray:
         return np.unique(self.time[self.used & (self.arm == arm)])

@@ -3,18 +3,21 @@
 If ``DYNNETKIT_DATA`` names a folder, such as one filled by ``fetch_all``, it is looked in first.
 """
 
+from dynnetkit.datasets._annotation import add_symbols, gene_sets, regulators, symbols
 from dynnetkit.datasets._cohorts import (
     galactose,
     galactose_network,
     glioblastoma,
     hallmarks,
     leukemia,
+    leukemia_network,
     liver,
     pasilla,
     yeast_cell_cycle,
 )
 from dynnetkit.datasets._downloads import fetch_all
 from dynnetkit.datasets._geo_string import geo, string_network
+from dynnetkit.datasets._rna_seq import covid, irradiation, melanoma, tcell_activation
 from dynnetkit.datasets._time_courses import (
     dream4,
     dream4_network,
@@ -28,6 +31,8 @@ from dynnetkit.datasets._time_courses import (
 )
 
 __all__ = [
+    "add_symbols",
+    "covid",
     "dream4",
     "dream4_network",
     "drosophila",
@@ -35,18 +40,25 @@ __all__ = [
     "fetch_all",
     "galactose",
     "galactose_network",
+    "gene_sets",
     "geo",
     "glioblastoma",
     "hallmarks",
     "influenza",
     "irma",
     "irma_network",
+    "irradiation",
     "leukemia",
+    "leukemia_network",
     "liver",
     "lymphoma",
+    "melanoma",
     "pasilla",
+    "regulators",
     "string_network",
+    "symbols",
     "tcell",
+    "tcell_activation",
     "yeast_cell_cycle",
 ]
 

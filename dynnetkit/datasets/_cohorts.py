@@ -7,11 +7,13 @@ from dynnetkit.core.data import trait_names
 from dynnetkit.core.design.facts import set_design
 from dynnetkit.core.errors import check_choice
 from dynnetkit.core.results import quietly
-from dynnetkit.datasets._downloads import cited, fetch
+from dynnetkit.datasets._annotation import gene_sets
+from dynnetkit.datasets._downloads import cache_folder, cited, fetch, local
+from dynnetkit.datasets._geo_string import string_network
 from dynnetkit.io.expression import read_expression
-from dynnetkit.io.gene_sets import read_gene_sets
 from dynnetkit.io.networks.formats import read_network
 
+_HUMAN_EDGES = "string_human/string_v12_800_human_symbols.tsv"
 _IDEKER = "Ideker et al. (2001) Science 292:929; Ideker et al. (2002) Bioinformatics 18:S233"
 
 
@@ -124,6 +126,35 @@ def leukemia(study: str = "armstrong") -> xr.DataArray:
     stem = "golub/all_aml_train" if study == "golub" else "golub/all_aml_test"
     expr = read_expression(fetch(f"{stem}.gct"), fetch(f"{stem}.cls"))
     return cited(expr, "Leukemia (Golub)", "Golub et al. (1999) Science 286:531")
+
+
+def leukemia_network() -> nx.Graph:
+    """Load a human interaction network for ``leukemia``: STRING 12's links that score 800 or more.
+
+    A list of those edges, ``string_human/string_v12_800_human_symbols.tsv`` in ``DYNNETKIT_DATA``,
+    spares the download of all of STRING's human links.
+
+    Returns
+    -------
+    networkx.Graph
+        The network, by gene symbol.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.leukemia_network().has_edge("TP53", "MDM2")
+    True
+    """
+    if (file := local(_HUMAN_EDGES)) is None:
+        return string_network(9606, min_score=800, physical=False)
+    citation = "Szklarczyk et al. (2023) Nucleic Acids Research 51:D638; CC BY 4.0"
+    return nx.Graph(read_network(file, directed=False), citation=citation)
+
+
+def has_leukemia_network() -> bool:
+    """Whether ``leukemia_network`` would need no download."""
+    links = "string_human/9606.protein.links.v12.0.txt.gz"
+    return bool(local(_HUMAN_EDGES) or local(links) or (cache_folder() / links).is_file())
 
 
 @quietly()
@@ -253,4 +284,4 @@ def hallmarks() -> dict[str, list[str]]:
     >>> len(dnk.datasets.hallmarks())
     50
     """
-    return read_gene_sets(fetch("genesets/h.all.v7.0.symbols.gmt"))
+    return gene_sets("human", "hallmarks")

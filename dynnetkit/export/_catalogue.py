@@ -123,6 +123,14 @@ TPS = (
     "Köksal AS, Beck K, Cronin DR, et al. (2018). Synthesizing signaling pathways from temporal "
     "phosphoproteomic data. Cell Rep 24:3607–3618."
 )
+LIMMA = (
+    "Smyth GK (2004). Linear models and empirical Bayes methods for assessing differential "
+    "expression in microarray experiments. Stat Appl Genet Mol Biol 3:3."
+)
+DECOUPLER = (
+    "Badia-i-Mompel P, Vélez Santiago J, Braunger J, et al. (2022). decoupleR: ensemble of "
+    "computational methods to infer biological activities from omics data. Bioinform Adv 2:vbac016."
+)
 
 
 @dataclass(frozen=True)
@@ -168,6 +176,12 @@ _ENTRIES = {
     "enrich": _entry("Enrichment", [FDR], plot.enrichment),
     "coexpression": Entry("Co-expression", _WGCNA),
     **{f"coexpression.{name}": entry for name, entry in _COEXPRESSION.items()},
+    "response.genes": _entry(
+        "Responding genes", [LIMMA, FDR], plot.response_heatmap, plot.response_counts
+    ),
+    "response.regulators": _entry(
+        "Regulator activity", [DECOUPLER, FDR], plot.regulator_heatmap, plot.activity_curves
+    ),
     "tipping": Entry("Tipping points"),
     "tipping.iscore": _entry("Tipping point by I-score", [ISCORE], *_WIRED),
     "tipping.dnb": _entry("Dynamic network biomarker", [DNB, CRITICALITY], *_TIPPING),
@@ -197,6 +211,9 @@ def entry_for(result: xr.Dataset) -> Entry:
     """The entry of the result's method, or else that of its family."""
     method = str(result.attrs["method"])
     entry = _ENTRIES.get(method) or _ENTRIES.get(method.partition(".")[0]) or Entry(method)
+    if "response_fdr" in result and result.sizes["module"]:
+        in_time = _entry("", (), plot.eigengene_heatmap, plot.eigengene_curves).figures
+        return replace(entry, figures={**entry.figures, **in_time})
     if "changepoint_prior" in result.dims:
         return replace(entry, figures=_each(result, "changepoint_prior", "Changepoint prior"))
     if "context" in result.dims:

@@ -48,6 +48,14 @@ from dynnetkit.plot._dynamic.rewiring import (
 )
 from dynnetkit.plot._enrichment import enrichment
 from dynnetkit.plot._quality import sample_distributions, sample_pca, sample_tree
+from dynnetkit.plot._response.curves import (
+    activity_curves,
+    eigengene_curves,
+    eigengene_heatmap,
+    gene_curves,
+)
+from dynnetkit.plot._response.genes import response_counts, response_heatmap, response_volcano
+from dynnetkit.plot._response.regulators import regulator_heatmap, regulator_ranking
 from dynnetkit.plot._subnetworks.evidence import (
     class_votes,
     representative_heatmap,
@@ -68,6 +76,7 @@ from dynnetkit.plot._tipping.scores import (
 from dynnetkit.plot._volcano import volcano
 
 __all__ = [
+    "activity_curves",
     "adjacency_functions",
     "area_by_prior",
     "area_by_setting",
@@ -84,12 +93,15 @@ __all__ = [
     "edge_heatmap",
     "edge_turnover",
     "eigengene_by_trait",
+    "eigengene_curves",
+    "eigengene_heatmap",
     "eigengene_network",
     "enrichment",
     "epoch_posterior",
     "fit_indices",
     "flow_paths",
     "gained_and_lost",
+    "gene_curves",
     "gene_map",
     "gene_set_edges",
     "hub_network",
@@ -105,8 +117,13 @@ __all__ = [
     "network_layout",
     "overlap_heatmap",
     "precision_recall",
+    "regulator_heatmap",
+    "regulator_ranking",
     "removal_response",
     "representative_heatmap",
+    "response_counts",
+    "response_heatmap",
+    "response_volcano",
     "roc_curve",
     "sample_distributions",
     "sample_pca",

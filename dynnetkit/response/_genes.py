@@ -8,8 +8,10 @@ from dynnetkit.core.comparison import Names
 from dynnetkit.core.data import annotations
 from dynnetkit.core.errors import count, some
 from dynnetkit.core.moderated_tests import moderated_tests
-from dynnetkit.core.results import finish
+from dynnetkit.core.normalize import on_log_scale
+from dynnetkit.core.results import finish, quietly
 from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.work import Seed, seed_of
 from dynnetkit.response._arms import arm_cautions, by_arm, peak_of
 
 _HALF = 0.5  # of the peak: a response has begun above it, and has faded below it
@@ -22,6 +24,7 @@ def genes(
     control: object = None,
     covariates: Names = None,
     time_model: str = "auto",
+    rng: Seed = 0,
 ) -> xr.Dataset:
     """Test which genes respond in a time course, and describe when and how.
 
@@ -29,6 +32,7 @@ def genes(
     is one. Each gene gets limma's moderated F test of arm × time, or else of time, with the
     subjects and batches of ``dnk.design`` in the model. Read counts get voom's precision weights.
     If one sample lies far out, the gene is tested again without it and keeps the larger p-value.
+    Nothing is reported unless the study as a whole does better than with its times shuffled.
 
     Parameters
     ----------
@@ -43,6 +47,8 @@ def genes(
     time_model : {"auto", "factor", "spline"}, default "auto"
         A mean for each time, or a natural spline of up to five terms. "auto" takes the factor for
         up to 20 replicated times.
+    rng : int or numpy.random.Generator, default 0
+        The seed of the shuffles.
 
     Returns
     -------
@@ -80,7 +86,7 @@ def genes(
     >>> result.log_fold_change.attrs["contrast"]
     'in treated against control'
     """
-    course = timed.designed(course, control)
+    course, seed = timed.designed(course, control), seed_of(rng)
     model = timed.time_model(course, case, covariates, time_model)
     tests, tested = moderated_tests(model.arrays, model.comparison)
     response, place = model.response(tests), tested.indexes["gene"].get_indexer(course["gene"])
@@ -88,8 +94,11 @@ def genes(
     def of_all(values: np.ndarray) -> np.ndarray:
         return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[place]
 
-    fdr, change = of_all(false_discovery_rate(response.p_value)), of_all(response.change)
-    time_fdr = of_all(false_discovery_rate(response.time_p_value))
+    with quietly():
+        fdr, of_shuffles = model.fdr(response.p_value, on_log_scale(model.arrays).values, seed)
+    # No time of a gene can do better than the study's best gene.
+    time_fdr = of_all(np.maximum(false_discovery_rate(response.time_p_value), np.fmin.reduce(fdr)))
+    fdr, change = of_all(fdr), of_all(response.change)
     of_genes = {
         "responds": fdr <= FDR,
         "p_value": of_all(response.p_value),
@@ -110,7 +119,7 @@ def genes(
     coords = annotations(course, "gene", avoid=variables) | annotations(course, "time")
     result = xr.Dataset(variables, coords)
 
-    cautions = model.cautions + arm_cautions(model.arms, "log_fold_change")
+    cautions = model.cautions + of_shuffles + arm_cautions(model.arms, "log_fold_change")
     if untested := tested["gene"].values[np.isnan(tests.p_value)].tolist():
         cautions.append(
             f"Genes that are constant or lack values were not tested: {some(untested)}."
@@ -122,6 +131,7 @@ def genes(
         parameters=model.parameters,
         finding=_finding(result, model),
         cautions=cautions,
+        seed=seed,
     )
 
 

@@ -14,7 +14,8 @@ from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.regulons import Targets, target_weights
 from dynnetkit.core.results import finish, quietly
 from dynnetkit.core.stats.scaling import centre
-from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.significance import FDR
+from dynnetkit.core.work import Seed, seed_of
 from dynnetkit.response._arms import arm_cautions, by_arm, peak_of
 from dynnetkit.response._ulm import random_target_z, slope_t
 
@@ -31,6 +32,7 @@ def regulators(
     covariates: Names = None,
     time_model: str = "auto",
     min_targets: int = 5,
+    rng: Seed = 0,
 ) -> xr.Dataset:
     """Infer the activity of transcription factors through time from their targets, and test it.
 
@@ -60,6 +62,8 @@ def regulators(
         How time is modelled, as in ``genes``.
     min_targets : int, default 5
         The fewest measured targets that a regulator needs.
+    rng : int or numpy.random.Generator, default 0
+        The seed of the shuffles.
 
     Returns
     -------
@@ -98,7 +102,7 @@ def regulators(
             "The network must be directed, from regulators to their targets. Read it with "
             "dnk.read_network(path, directed=True)."
         )
-    course = timed.designed(course, control)
+    course, seed = timed.designed(course, control), seed_of(rng)
     model = timed.time_model(course, case, covariates, time_model)
     with quietly():
         logs = on_log_scale(model.arrays)
@@ -117,7 +121,7 @@ def regulators(
     residuals = centre(logs.values).residuals
     activity = slope_t(weights, np.where(np.isnan(logs.values), np.nan, residuals))
     score, p_value = calibrated_scores(model, weights, gene_t, activity)
-    fdr = false_discovery_rate(p_value)
+    fdr, of_shuffles = model.fdr(p_value, activity, seed)
 
     rows, (arm, when) = np.arange(len(names)), peak_of(score, fdr <= FDR)
     of_regulators = {
@@ -146,7 +150,8 @@ def regulators(
         data=tested,
         parameters=model.parameters | {"min_targets": min_targets},
         finding=_finding(result, model.arms),
-        cautions=model.cautions + cautions + arm_cautions(model.arms, "score"),
+        cautions=model.cautions + cautions + of_shuffles + arm_cautions(model.arms, "score"),
+        seed=seed,
     )
 
 

@@ -9,6 +9,7 @@ from base64 import b64encode
 from urllib.parse import parse_qsl, urlsplit
 
 import anndata
+import networkx as nx
 import numpy as np
 import pandas as pd
 import panel as pn
@@ -17,6 +18,7 @@ import xarray as xr
 from scipy import sparse
 
 import dynnetkit as dnk
+from dynnetkit.core.data import flattened
 from dynnetkit.explore._engine.background import _workers
 from dynnetkit.explore._engine.cache import ABSENT, Cache, Shelf
 from dynnetkit.explore._widgets.text import summary
@@ -417,3 +419,28 @@ def test_shelves_share_a_bound_and_a_closed_one_keeps_nothing():
     assert [first.get("x"), first.get("late"), second.get("x")] == [ABSENT, ABSENT, 2]
     Shelf(cache, "third").compute("large", lambda: np.zeros(122_000))
     assert second.get("x") is ABSENT
+
+
+def test_uploaded_files_reach_regulators_which_are_sent_on_as_a_course(site):
+    example, visit = dnk.explore.example("response"), follow(site, "data", "a biologist")
+    arrays = flattened(example["course"][:800])
+    sheet = arrays["sample"].to_dataframe()[["group", "time"]]
+    edges = nx.to_pandas_edgelist(example["targets"]).set_index("source")
+    for slot, frame in {"table": arrays.to_pandas(), "sheet": sheet, "network": edges}.items():
+        upload(visit, slot, f"{slot}.csv", frame)
+    visit.go("response")
+    sender = visit.explorer
+    assert sender.content("Table: Regulators")["Regulator"][0] in (
+        "EARLY",
+        "LATE",
+        "MIDDLE",
+        "SILENCED",
+    )
+    sender.summary = "regulators"
+    sent = sender.small_course()
+    visit.send("tipping")
+    np.testing.assert_array_equal(visit.explorer.course, sent)
+    visit.close()
+    assert Place.from_query(
+        "tipping", {"only.summary": [b'[["summary","regulators"],3]']}
+    ).summary == (("summary", "regulators"),)

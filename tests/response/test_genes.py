@@ -127,3 +127,23 @@ def test_designs_that_cannot_be_tested_are_refused_with_the_cause():
     ]:
         with pytest.raises(dnk.InputError, match=cause):
             dnk.response.genes(data, **options)
+
+
+def test_subjects_that_drift_apart_are_no_response_of_an_arm():
+    found = []
+    for seed in range(8):
+        course = course_of(replicates=6, times=range(8), subjects="nested", effect=0, seed=seed)
+        course += np.random.default_rng(seed).normal(0, 0.5, course.shape).cumsum(axis=2)
+        result = dnk.response.genes(course)
+        found.append([result.student_p_value.min() < 0.05 / 300, result.responds.any()])
+    by_f_alone, reported = np.sum(found, axis=0)
+    assert by_f_alone >= 4 and reported <= 1
+    course[:20] += 2 * course.time * (course.group == "treated")
+    assert dnk.response.genes(course).responds[:20].all()
+
+
+def test_the_smallest_study_and_a_lasting_step_pass_the_shuffles():
+    assert dnk.response.genes(course_of(**ONE, times=(0, 1), replicates=2, effect=4)).responds.any()
+    course = course_of(shared=True, effect=0)
+    course[:5, course.group == "treated", 1:] += 3
+    assert dnk.response.genes(course).responds[:5].all()

@@ -6,7 +6,7 @@ import xarray as xr
 from dynnetkit.core.course_results import layout_of, through_time
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.stats.scaling import z_scores
-from dynnetkit.core.stats.significance import FDR, false_discovery_rate
+from dynnetkit.core.stats.significance import FDR
 from dynnetkit.core.time_model import time_model
 
 
@@ -16,6 +16,7 @@ def on_course(result: xr.Dataset, course: xr.DataArray | None) -> tuple[xr.Datas
         return result, "", []
     eigengenes = result["eigengene"].values
     p_value, finding, cautions = np.full(len(eigengenes), np.nan), "", []
+    fdr = p_value.copy()
     if len(eigengenes):
         try:
             model = time_model(course)
@@ -23,12 +24,13 @@ def on_course(result: xr.Dataset, course: xr.DataArray | None) -> tuple[xr.Datas
             cautions = [f"The modules were not tested for a response. {error}"]
         else:
             p_value = model.test(z_scores(eigengenes), moderate=False)[1].p_value
-            colors = result["module_color"].values[false_discovery_rate(p_value) <= FDR]
+            fdr, of_shuffles = model.fdr(p_value, eigengenes, seed=0)
+            colors = result["module_color"].values[fdr <= FDR]
             how = f"{model.arms.in_words()} at an FDR of {FDR:g}"
             verb = "responds" if len(colors) == 1 else "respond"
             finding = f" {count(len(colors), 'module')} {verb} {how}: {some(colors, 4)}."
-            finding, cautions = finding if len(colors) else f" None responds {how}.", model.cautions
-    fdr = false_discovery_rate(p_value)
+            finding = finding if len(colors) else f" None responds {how}."
+            cautions = model.cautions + of_shuffles
     variables = {
         "eigengene": (("module", "sample", "time"), through_time(eigengenes, course)),
         "response_p_value": ("module", p_value),

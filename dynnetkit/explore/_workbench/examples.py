@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from dynnetkit.datasets._cohorts import has_leukemia_network
 from dynnetkit.datasets._downloads import PINNED, cache_folder, local
 from dynnetkit.explore._workbench.routes import ROUTES, example
 from dynnetkit.explore._workbench.study import Study
@@ -34,6 +35,7 @@ def _rewiring() -> Study:
     return study.given("model", "nsdbn")
 
 
+_HUMAN = {"targets": "regulators", "gene_sets": "hallmarks"}
 EXAMPLES: dict[str, Callable[[], Study]] = {
     **{simulated_name(route): partial(simulated, route) for route in ROUTES},
     "Simulated: a network that rewires": _rewiring,
@@ -43,11 +45,11 @@ EXAMPLES: dict[str, Callable[[], Study]] = {
     "Yeast cell cycle": partial(_real, expr="yeast_cell_cycle"),
     "Yeast on galactose": partial(_real, expr="galactose", network="galactose_network"),
     "Pasilla (raw counts)": partial(_real, expr="pasilla"),
-    "Glioblastoma": partial(_real, expr="glioblastoma"),
-    "Leukemia": partial(_real, expr="leukemia", gene_sets="hallmarks"),
-    "Influenza in mice": partial(_real, course="influenza"),
-    "Endotoxin in blood": partial(_real, course="endotoxin"),
-    "Lymphoma stages": partial(_real, course="lymphoma"),
+    "Leukemia": partial(_real, expr="leukemia", network="leukemia_network", gene_sets="hallmarks"),
+    "COVID-19 blood cells": partial(_real, expr="covid", gene_sets="hallmarks"),
+    "Melanoma survival": partial(_real, expr="melanoma", gene_sets="hallmarks"),
+    "Human T cells (RNA-seq)": partial(_real, course="tcell_activation", **_HUMAN),
+    "p53 after irradiation": partial(_real, course="irradiation", **_HUMAN),
     "T-cell activation": partial(_real, course="tcell"),
     "IRMA yeast circuit": lambda: _real(course="irma", truth="irma_network").given(
         "series", "concatenate"
@@ -61,11 +63,11 @@ _FOLDERS = {
     "Yeast cell cycle": ("yeast_cell_cycle/",),
     "Yeast on galactose": ("galactose/",),
     "Pasilla (raw counts)": ("pasilla/",),
-    "Glioblastoma": ("tcga_gbm/",),
     "Leukemia": ("armstrong/", "genesets/h."),
-    "Influenza in mice": ("flu_mouse_shoemaker/",),
-    "Endotoxin in blood": ("endotoxin/",),
-    "Lymphoma stages": ("gse6136/",),
+    "COVID-19 blood cells": ("cohort_covid_pbmc/", "ids/grch", "genesets/h."),
+    "Melanoma survival": ("cohort_melanoma_riaz/", "ids/grch", "genesets/h."),
+    "Human T cells (RNA-seq)": ("tc_tcell_rade/", "tf/", "genesets/h."),
+    "p53 after irradiation": ("tc_p53_hafner/", "ids/grch", "tf/", "genesets/h."),
     "T-cell activation": ("tcell/",),
     "IRMA yeast circuit": ("irma/",),
     "Drosophila muscle": ("drosophila/",),
@@ -76,5 +78,7 @@ def needs_download(name: str) -> bool:
     """Whether choosing this example would fetch files from the internet."""
     if name not in EXAMPLES or name.startswith("Simulated"):
         return False
+    if name == "Leukemia" and not has_leukemia_network():
+        return True
     files = [file for file in PINNED if file.startswith(_FOLDERS.get(name, ""))]
     return not all(local(file) or (cache_folder() / file).is_file() for file in files)

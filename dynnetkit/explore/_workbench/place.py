@@ -11,6 +11,7 @@ from dynnetkit.explore._workbench.choices import is_private
 
 EXAMPLE = "example"  # in place of a study's id: the address itself says all
 _DATA, _GENES, _CONTROL = "data.", "only", "only.control"
+_SUMMARY = "only.summary"
 _LONGEST_ADDRESS = 4000
 
 
@@ -20,6 +21,7 @@ class Place:
 
     ``genes`` were sent to it, with the sender's ``control`` arm if it had chosen one. Choices and
     settings hold only what was changed. ``study`` is the id of the study that keeps all this.
+    ``summary`` has the response explorer's settings, if it sent modules or regulators as genes.
 
     >>> place = Place("tipping", {"dataset": "Mouse liver"}, ("A", "B"), {"gene": "7", "top": 7})
     >>> place.address()
@@ -31,6 +33,7 @@ class Place:
     genes: tuple[str, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     control: str | None = None
+    summary: tuple[tuple[str, Hashable], ...] = ()
     tab: str = field(default="", compare=False)
     study: str = field(default="", compare=False)
 
@@ -46,6 +49,7 @@ class Place:
         parts: dict[str, Any] = {_DATA + name: choice for name, choice in self.choices.items()}
         parts |= {_GENES: self.genes} if self.genes else {}
         parts |= {} if self.control is None else {_CONTROL: self.control}
+        parts |= {_SUMMARY: self.summary} if self.summary else {}
         address = self._address((parts or {"study": EXAMPLE}) | dict(self.settings))
         return address if len(address) < _LONGEST_ADDRESS else self.own_address()
 
@@ -65,12 +69,19 @@ class Place:
         tab, study = str(parts.pop("tab", "")), str(parts.pop("study", ""))
         choices = {n.removeprefix(_DATA): parts.pop(n) for n in list(parts) if n.startswith(_DATA)}
         genes = tuple(map(str, genes if isinstance(genes, tuple) else (genes,)))
-        return cls(route, choices, genes, parts, control, tab, study)
+        summary = pairs(parts.pop(_SUMMARY, ()))
+        return cls(route, choices, genes, parts, control, summary, tab, study)
 
 
 def frozen(value: Any) -> Any:
     """A value from JSON, with tuples for its lists."""
     return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+
+def pairs(value: Any) -> tuple[tuple[str, Hashable], ...]:
+    """The (name, value) pairs in a value from JSON."""
+    items = frozen(value) if isinstance(value, list | tuple) else ()
+    return tuple((str(one[0]), one[1]) for one in items if isinstance(one, tuple) and len(one) == 2)
 
 
 def _written(value: Any) -> str:

@@ -62,6 +62,13 @@ ROUTES = {
     "coexpression": Route(
         "Modules", "_coexpression", "ModuleExplorer", ("expr",), ("other", "gene_sets")
     ),
+    "response": Route(
+        "Response",
+        "_response",
+        "ResponseExplorer",
+        ("course",),
+        ("targets", "network", "control", "gene_sets"),
+    ),
     "tipping": Route(
         "Tipping points",
         "_tipping",
@@ -92,7 +99,7 @@ def example(explorer: str) -> dict[str, Any]:
 
     Parameters
     ----------
-    explorer : {"coexpression", "tipping", "dynamic", "subnetworks"}
+    explorer : {"coexpression", "response", "tipping", "dynamic", "subnetworks"}
         The explorer.
 
     Returns

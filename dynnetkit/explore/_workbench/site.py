@@ -109,20 +109,32 @@ class Site:
 
     def _fitted(self, place: Place, cache: Cache) -> Study:
         route = ROUTES[place.route]
-        if not (place.choices or place.genes):
+        if not (place.choices or place.genes or place.summary):
             return self._example(simulated_name(place.route))
         study, name = self.prepared(place.choices, cache), route.needs[0]
         if place.control is not None and "control" in study.data:
             study = study.given("control", place.control)
+        if place.summary:
+            study = _summarised(study, place, cache)
         if place.genes and name in study.data:
             study = _only(study, name, place.genes, route.most_genes)
         study = route.fitted(study)
-        if place.is_private and (genes := study.data[name].sizes["gene"]) > self.limits.genes:
+        is_limited = place.is_private and place.route != "response"  # which chooses its own genes
+        if is_limited and (genes := study.data[name].sizes["gene"]) > self.limits.genes:
             raise InputError(
                 f"This server analyses up to {count(self.limits.genes, 'gene')} of an upload, not "
                 f"{genes:,}. Set “Most variable genes” on the Data page, under Quality."
             )
         return study
+
+
+def _summarised(study: Study, place: Place, cache: Cache) -> Study:
+    """With the response explorer's modules or regulators as the time course."""
+    whole, shelf = ROUTES["response"].fitted(study), _shelf(cache, Place("response", place.choices))
+    sender: Any = ROUTES["response"].explorer(**whole.data, cache=shelf)
+    sender.restore({"settings": dict(place.summary)})
+    arms = {"control": study.data["control"]} if "control" in study.data else {}
+    return Study({"course": sender.small_course(), **arms}, whole.code + sender.small_course_code())
 
 
 def _only(study: Study, name: str, genes: tuple[str, ...], most: float) -> Study:
@@ -139,4 +151,7 @@ def _only(study: Study, name: str, genes: tuple[str, ...], most: float) -> Study
 
 
 def _shelf(cache: Cache, place: Place) -> Shelf:
-    return Shelf(cache, (place.route, frozenset(place.choices.items()), place.genes, place.control))
+    return Shelf(
+        cache,
+        (place.route, frozenset(place.choices.items()), place.genes, place.control, place.summary),
+    )

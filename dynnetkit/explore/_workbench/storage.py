@@ -27,7 +27,7 @@ import platformdirs
 from dynnetkit.core.errors import InputError
 from dynnetkit.core.results import warn
 from dynnetkit.explore._workbench.choices import FILES, Upload, checked, is_private
-from dynnetkit.explore._workbench.place import Place, frozen
+from dynnetkit.explore._workbench.place import Place, frozen, pairs
 from dynnetkit.io.safe_writing import replacing
 
 FORMAT_VERSION = 1
@@ -123,7 +123,7 @@ class KeptStudy:
 
     def record(self) -> dict[str, Any]:
         """All but the files' contents, for JSON."""
-        kept = ("genes", "control", "settings", "tab")
+        kept = ("genes", "control", "summary", "settings", "tab")
         return {
             "format": FORMAT_VERSION,
             "title": self.title,
@@ -152,6 +152,7 @@ class KeptStudy:
                 genes=tuple(map(str, page["genes"])),
                 settings={name: frozen(value) for name, value in page["settings"].items()},
                 control=frozen(page["control"]),
+                summary=pairs(page.get("summary")),
                 tab=str(page["tab"]),
             )
             for route, page in record["pages"].items()

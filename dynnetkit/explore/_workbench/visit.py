@@ -33,6 +33,7 @@ from dynnetkit.explore._workbench.storage import KeptStudy
 from dynnetkit.explore._workbench.uploads import Arrival, Slot
 
 PAGES = {"": "Home", "data": "Data"} | {route: about.label for route, about in ROUTES.items()}
+_SMALL = ("tipping", "dynamic")  # the pages that take modules or regulators as their genes
 _ON_BLUE = {
     "&, & .MuiTab-root, & .MuiTab-root.Mui-selected": {"color": "white", "textTransform": "none"},
     "& .MuiTabs-indicator": {"backgroundColor": "white", "height": "3px"},
@@ -111,7 +112,10 @@ class Visit:
                 study = self.site.studies.new(self.owner, choices)
                 study.keep(sender)
             control = explorer.settings.get("control", sender.control)
-            study.keep(replace(study.place(route), genes=tuple(map(str, genes)), control=control))  # type: ignore[arg-type]
+            sent = {"genes": tuple(map(str, genes)), "control": control, "summary": sender.summary}
+            if sender.route == "response" and explorer.settings["summary"] and route in _SMALL:
+                sent |= {"genes": (), "summary": tuple(explorer.settings.items())}
+            study.keep(replace(study.place(route), **sent))  # type: ignore[arg-type]
             self.go(route, study)
 
         if explorer is not None:
@@ -336,7 +340,7 @@ class Visit:
     def _show(self, opened: Opened | Failure) -> None:
         place = self.place
         if isinstance(opened, Failure):
-            if place.genes:
+            if place.genes or place.summary:
                 self._refuse(opened.message, "Use all genes", self._use_all_genes)
             elif place.route == "data":
                 self._refuse(opened.message, "Home →", lambda: self.go(""))
@@ -358,9 +362,9 @@ class Visit:
             above.append(
                 text_pane(markup("caution", f"Could not be restored: {', '.join(labels)}."))
             )
-        if place.genes:
+        if place.genes or place.summary:
             above += [
-                text_pane(markup("caution", _about_sent(len(place.genes), place.route))),
+                text_pane(markup("caution", _about_sent(place))),
                 pmui.Button(
                     label="Use all genes", on_click=lambda _: self._use_all_genes(), **LOOK
                 ),
@@ -369,7 +373,7 @@ class Visit:
         self._body.objects = [beside(sidebar, explorer.main(), sizing_mode="stretch_both")]
 
     def _use_all_genes(self) -> None:
-        self.study.keep(replace(self.place, genes=(), control=None))
+        self.study.keep(replace(self.place, genes=(), control=None, summary=()))
         self.go(self.place.route)
 
     def _refuse(self, message: str, label: str, way_out: Callable[[], None]) -> None:
@@ -405,7 +409,10 @@ def _saved_result(place: Place, cache: Any) -> Opened:
     return SavedResult(upload, cache), []
 
 
-def _about_sent(genes: int, route: str) -> str:
+def _about_sent(place: Place) -> str:
+    genes, route = len(place.genes), place.route
+    if not genes:
+        return "The genes here are the modules or regulators that Response sent."
     if genes > (most := ROUTES[route].most_genes if route in ROUTES else genes):
         return f"Only the {most} most variable of the {count(genes, 'gene')} sent here."
     return f"Only the {count(genes, 'gene')} sent here."

@@ -1,0 +1,1 @@
+"""The explorer of a whole transcriptome's response in time."""
