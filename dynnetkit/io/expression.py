@@ -22,7 +22,7 @@ from dynnetkit.io.formats.gct import read_gct
 from dynnetkit.io.formats.geo import read_series_matrix
 from dynnetkit.io.formats.h5ad import anndata_contents
 from dynnetkit.io.formats.proteomics import protein_table
-from dynnetkit.io.formats.quantifiers import is_star, quantified, sample_name
+from dynnetkit.io.formats.quantifiers import is_star, merged_by_nf_core, quantified, sample_name
 from dynnetkit.io.formats.r_data import is_r_data, read_r_data
 from dynnetkit.io.formats.soft import is_soft, read_soft
 from dynnetkit.io.labelling import Layout, annotated, labelled
@@ -261,6 +261,7 @@ def _recognised(table: Table, sample: str, measure: str | None, layout: Layout) 
         quantified(table, sample, measure)
         or protein_table(table, measure, layout.ids)
         or one_measure(table, measure)
+        or merged_by_nf_core(table)
     )
     named = layout.annotations or ()
     is_overruled = contents and any(find_column(contents.table, name) is None for name in named)

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from dynnetkit.core.annotation import merge_equal
-from dynnetkit.core.data import check_expression, trait_names
+from dynnetkit.core.data import check_expression, labels, trait_names
 from dynnetkit.core.design.facts import STATED, with_scale
 from dynnetkit.core.design.scale import SCALES
 from dynnetkit.core.errors import InputError, check_choice, count, some
@@ -121,9 +121,10 @@ def annotated(expr: xr.DataArray, dim: str, notes: Notes) -> xr.DataArray:
     coords: dict = {}
     taken = {*expr.dims, *expr.coords}
     for name, values in notes.items():
-        is_symbol = dim == "gene" and SYMBOL.fullmatch(name) and values.dtype.kind == "U"
+        is_text = values.dtype.kind == "U" or name == "symbol"
+        is_symbol = dim == "gene" and is_text and SYMBOL.fullmatch(name)
         if is_symbol and "symbol" not in taken:
-            name, values = "symbol", tidy_symbols(values.tolist())
+            name, values = "symbol", tidy_symbols(labels(values).tolist())
         name = unused_name(f"{dim}_{name}" if name in taken else name, taken)
         coords[name] = (dim, values)
         taken.add(name)

@@ -35,12 +35,15 @@ def _within(pattern: str) -> re.Pattern[str]:
 # Within an id, "m", "s", "d" and "w" before a number are more likely a mouse, sample or donor.
 _PLAINLY = rf"(?:{_NUMBER})[ _.]?(?:{UNIT})|(?:t|tp|time|day|week|hour|zt|ct)[ _]?(?:{_NUMBER})"
 _AFTER_A_WORD = rf"(?:{_NUMBER})(?:h|hrs?|hp[if]|min|d|days?|dp[if])|(?-i:ZT|CT|Day)(?:{_NUMBER})"
+_EMBRYONIC = _within(r"(?P<time>(?-i:[EP])\d+(?:\.\d+)?)")  # and postnatal days
+_INITIAL = _within(rf"(?P<time>[dwh](?:{_NUMBER}))")
 # Each is tried on all ids, from the surest. The group "time" is the part that states it.
 _IN_IDS = (
     _within(rf"(?P<time>{_PLAINLY})"),
     _within(rf"(?:[a-z]+?(?={_AFTER_A_WORD}))??(?P<time>{_PLAINLY})"),  # salt2h
-    _within(r"(?P<time>(?-i:[EP])\d+(?:\.\d+)?)"),  # embryonic and postnatal days
-    _within(rf"(?P<time>[dwh](?:{_NUMBER}))"),
+    re.compile(rf"(?<![A-Z]{{2}})(?P<time>[ZC]T(?:{_NUMBER}))"),  # liverCT18a
+    _EMBRYONIC,
+    _INITIAL,
 )
 
 
@@ -60,9 +63,9 @@ def times_in(ids: Sequence[str]) -> list[str] | None:
         found = [_time_in(sample, pattern) for sample in ids]
         if not all(found):
             continue
-        if pattern is _IN_IDS[2]:  # P1 and P2 alone are patients
+        if pattern is _EMBRYONIC:  # P1 and P2 alone are patients
             is_meant = any(time.startswith("E") for time in found)
-        elif pattern is _IN_IDS[3]:  # D1 and D2 are donors, unless there is a D0
+        elif pattern is _INITIAL:  # D1 and D2 are donors, unless there is a D0
             is_meant = any(re.fullmatch(r".0+", time) for time in found)
         else:
             is_meant = True

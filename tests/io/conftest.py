@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 
@@ -8,3 +10,9 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def cases():
+    """Small made-up files, laid out as real tools write them."""
+    return Path(__file__).parent / "cases"

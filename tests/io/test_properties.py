@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 
 import dynnetkit as dnk
 from dynnetkit.core.results import quietly
+from tests.io.test_advice import SALMON
 from tests.io.test_formats import GCT, GEO
+from tests.io.test_layouts import PROTEINS, star
 from tests.io.test_networks import LINKS
 from tests.io.test_timecourse import ROWS
 
@@ -97,6 +99,13 @@ SAMPLES = {
     "numeric.cls": (with_values("samples"), "#numeric\n#dose\n0.5 1 2\n"),
     "a.chip": (with_values("chip"), "Probe Set ID\tGene Symbol\np1\tA /// B\np2\t---\n"),
     "a.gmt": (dnk.read_gene_sets, "a\tna\tX\tY\nb\t\tZ\n"),
+    "quant.sf": (dnk.read_expression, SALMON),
+    "star.tab": (dnk.read_expression, star(9, 1)),
+    "measures.csv": (dnk.read_expression, "id,a_TPM,a_count,b_TPM,b_count\nx,1,2,3,4\ny,5,6,7,8\n"),
+    **{tool: (dnk.read_expression, text.replace("|", "\t")) for tool, text in PROTEINS.items()},
+    "side.csv": (with_values("samples"), "id,a,b,c\narm,x,y,y\n"),
+    "lanes.csv": (with_values("samples"), "sample,lane,n\na_1,1,5\na_1,2,5\nb_1,1,6\n"),
+    "signed.csv": (dnk.read_network, "tf,target,mor\nA,B,1\nA,C,-1\n"),
     "links.txt": (dnk.read_network, LINKS),
     "matrix.csv": (dnk.read_network, ",a,b\na,0,1\nb,0,0\n"),
     **{f"a.{kind}": (dnk.read_network, None) for kind in ("sif", "graphml", "xgmml", "cyjs")},

@@ -88,3 +88,72 @@ def test_two_chips_of_each_mouse_are_averaged(data, write):
     assert (set(course.group.values), course.paired.item()) == ({"Air", "CG"}, False)
     assert len(set(course.mouse.values.ravel()) - {""}) == 52
     assert course.values[0][course.mouse.values == "104"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("files", "shape", "corner", "trait", "first"),
+    [  # the corner of each matrix, and the first sample's trait, are as R shows them
+        ("tc_fission/fission.RData", (7039, 36), [[8, 4], [23, 31]], "id", "wt_0_r1"),
+        ("sc_hesc_bargaje/sce_hESC.RData", (96, 929), [[5.62, 5.59], [6.97, 4.93]], "C_Soft", "C1"),
+        (
+            "sc_lung_treutlein/AT2.sce.RData",
+            (3198, 131),
+            [[0], [0.0020755]],
+            "GEO.access",
+            "GSM1271862",
+        ),
+        ("sc_pbmc_kang/example_sce.rda", (1267, 1556), [[0], [2], [1]], "group_id", "ctrl"),
+        ("yeast_heat/gaschYHS.rda", (6152, 173), [[1.53, -0.06], [-0.01, -0.3]], "time", 5),
+        ("flu_h3n2_gse30550/fluExample.RData", (4147, 252), [[4.600442]], "Subject", "flu001"),
+        (
+            "tc_tcell_rade/Count.Matrix.rda tc_tcell_rade/metadata.rda",
+            (57133, 44),
+            [[26, 18], [220, 170]],
+            "Replicates",
+            "D1",
+        ),
+        ("geo_formats/GDS507.soft.gz", (22645, 17), [[4254, 5298.2]], "disease state", "RCC"),
+        (
+            "geo_formats/GSE164073_raw_counts_GRCh38.p13_NCBI.tsv.gz "
+            "geo_formats/GSE164073_family.soft.gz",
+            (39376, 18),
+            [[2, 5], [244, 236]],
+            "tissue",
+            "cornea",
+        ),
+        (
+            "pasilla/pasilla_gene_counts.tsv pasilla/pasilla_sample_annotation.csv",
+            (14599, 7),
+            [[0, 0], [92, 161]],
+            "exon counts",
+            14924838,
+        ),
+    ],
+)
+def test_values_and_traits(data, files, shape, corner, trait, first):
+    expr = dnk.read_expression(*(data / file for file in files.split()))
+    assert (expr.shape, expr[trait].values[0]) == (shape, first)
+    np.testing.assert_allclose(expr[: len(corner), : len(corner[0])], corner, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("file", "gene", "symbol"),
+    [
+        ("geo_formats/GPL97.annot.gz", "200001_at", "CAPNS1"),
+        ("ids/grcm38.rda", "ENSMUSG00000059552", "Trp53"),
+        ("string_ecoli/511145.protein.aliases.v12.0.txt.gz", "b0002", "thrA"),
+    ],
+)
+def test_symbols(data, file, gene, symbol):
+    assert dnk.read_symbols(data / file)[gene] == symbol
+
+
+def test_terms_and_regulators(data):
+    file = data / "string_ecoli/511145.protein.enrichment.terms.v12.0.txt.gz"
+    sets, terms = dnk.read_gene_sets(file), pd.read_table(file, usecols=[0, 2]).drop_duplicates()
+    assert (len(sets), sum(map(len, sets.values()))) == (terms["term"].nunique(), len(terms))
+    graph, table = (
+        dnk.read_network(data / "tf/collectri.csv"),
+        pd.read_csv(data / "tf/collectri.csv"),
+    )
+    assert set(graph.edges(data="weight")) == set(table.iloc[:, :3].itertuples(index=False))

@@ -47,7 +47,7 @@ class Experiment:
 
 def experiment_in(value: RValue) -> Experiment | None:
     """``value`` as an experiment, if it is of a known class."""
-    known = (_summarized_experiment, _expression_set, _edger_or_limma, _tximport)
+    known = (_summarized_experiment, _expression_set, _edger_or_limma, _tximport, _seurat)
     return next(filter(None, (recognise(value) for recognise in known)), None)
 
 
@@ -86,6 +86,22 @@ def _edger_or_limma(value: RValue) -> Experiment | None:
         genes, samples = value["genes"].frame(), value["targets"].frame()
         return Experiment({"E": value["E"]}, genes, samples, scale="log")
     return None
+
+
+def _seurat(value: RValue) -> Experiment | None:
+    """Its assay of RNA, or else the first. Since version 5, the layers' names are kept apart."""
+    if "Seurat" not in value.classes:
+        return None
+    assay = value["assays"]["RNA"] or value["assays"].parts()[0][1]
+    cells = value["meta.data"].frame()
+    if not assay["layers"]:
+        return Experiment({layer: assay[layer] for layer in ("counts", "data")}, None, cells)
+    names = assay["features"].dimnames[0], assay["cells"].dimnames[0]
+    size = [str(len(each)) for each in names]
+    layers = {k: v for k, v in assay["layers"].parts() if (v["Dim"] or v["dim"]).names() == size}
+    if not layers or cells is None or cells.index.tolist() != names[1]:
+        raise InputError("The Seurat object has no layer with all its cells. In R, use JoinLayers.")
+    return Experiment(layers, None, cells, names)
 
 
 def _tximport(value: RValue) -> Experiment | None:

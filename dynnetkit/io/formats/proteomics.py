@@ -135,6 +135,9 @@ def _dia_nn(table: Table) -> Measures:
             f"{table.name} is DIA-NN's long report. Read the report.pg_matrix.tsv beside it."
         )
     runs = {c: match[1] for c, name in enumerate(table.columns) if (match := _RUN.fullmatch(name))}
+    has_paths = any(re.search(r"[\\/]", table.columns[column]) for column in runs)
+    if not has_paths and _find(table, "protein group") is None:
+        return {}  # "S1.raw" may be raw counts
     if len(set(runs.values())) < len(runs):  # only their folders differ
         runs = {column: table.columns[column] for column in runs}
     return {"quantity": {name: column for column, name in runs.items()}} if runs else {}

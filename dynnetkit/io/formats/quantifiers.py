@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dynnetkit.core.errors import InputError
-from dynnetkit.io.measures import chosen_measure, narrowed
+from dynnetkit.io.measures import chosen_measure, narrowed, scale_named
 from dynnetkit.io.tables.table import Contents, Table
 
 
@@ -81,6 +81,14 @@ def quantified(table: Table, sample: str, measure: str | None) -> Contents | Non
     contents.measures = [measure, *(other for other in offered if other != measure)]
     contents.steps.append(f"Read the column {measure} from {name}.")
     return contents
+
+
+def merged_by_nf_core(table: Table) -> Contents | None:
+    """A table such as salmon.merged.gene_counts.tsv, whose counts need not be whole numbers."""
+    if not (kind := re.search(r"\.merged\.(?:gene|transcript)_(counts|tpm)", table.name)):
+        return None
+    numbers = [c for c in range(1, len(table.columns)) if not table.is_text(c).any()]
+    return Contents(table, scale=scale_named(kind[1], table.numbers[:, numbers]))
 
 
 def _strand(table: Table) -> str:

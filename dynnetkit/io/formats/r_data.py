@@ -9,7 +9,7 @@ import pandas as pd
 
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.io.formats.bioconductor import Experiment, experiment_in
-from dynnetkit.io.formats.r_values import RValue, named_or_numbered, saved_value
+from dynnetkit.io.formats.r_values import RValue, saved_value
 from dynnetkit.io.source import Source
 from dynnetkit.io.tables.numerals import Numerals
 from dynnetkit.io.tables.table import Contents, Table, frame_table
@@ -49,7 +49,7 @@ def only_frame(source: Source, name: str | None = None) -> pd.DataFrame:
 
 def r_table(frame: pd.DataFrame, file: str, numerals: Numerals | None = None) -> Table:
     """A data frame as a text file would have it: without row names that only number the rows."""
-    if _is_numbered(frame) and frame.shape[1] > 1:
+    if not frame.attrs.get("has_row_names", True) and frame.shape[1] > 1:
         frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0], object))
     return frame_table(frame, file, numerals or Numerals())
 
@@ -131,10 +131,6 @@ def _keyed_by(sheet: pd.DataFrame, ids: pd.Index) -> pd.DataFrame | None:
         if ids.isin(column).all():
             return sheet.drop(columns=name).set_axis(column.tolist())
     return None
-
-
-def _is_numbered(frame: pd.DataFrame) -> bool:
-    return frame.index.tolist() == named_or_numbered([], len(frame))
 
 
 def _flattened(value: RValue, name: str, depth: int) -> Iterator[tuple[str, RObject]]:

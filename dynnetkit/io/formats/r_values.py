@@ -136,7 +136,9 @@ class RValue:
             (name, cells) for name, cells in vectors if cells is not None and len(cells) == size
         ]
         frame = pd.DataFrame(dict(enumerate(c for _, c in kept)), named_or_numbered(rows, size))
-        return frame.set_axis([name for name, _ in kept], axis=1)
+        frame.columns = [name for name, _ in kept]
+        frame.attrs["has_row_names"] = "STR" in (self["row.names"].kind, self["rownames"].kind)
+        return frame
 
 
 def named_or_numbered(names: list[str], size: int) -> list[str]:
