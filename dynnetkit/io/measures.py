@@ -7,7 +7,7 @@ import numpy as np
 
 from dynnetkit.core.design.scale import LARGEST_LOG
 from dynnetkit.core.errors import InputError, some
-from dynnetkit.io.tables.names import words
+from dynnetkit.io.tables.names import plain, words
 from dynnetkit.io.tables.table import Contents, Table
 
 _LOG = re.compile(r"log|vst|vsd|rld|voom|(?<![a-z])rma", re.IGNORECASE)
@@ -52,7 +52,7 @@ def chosen_measure(offered: Collection[str], measure: str | None, file: str) -> 
     if measure is None:
         return next(iter(offered))
     for name in offered:
-        if _key(name) == _key(str(measure)):
+        if plain(name) == plain(str(measure)):
             return name
     raise InputError(f"{file} has no {measure!r}. Choose measure= from: {some(offered, 12)}.")
 
@@ -90,9 +90,14 @@ def narrowed(table: Table, notes: list[int], samples: dict[str, int]) -> Content
 def _by_measure(table: Table, pattern: re.Pattern[str]) -> dict[str, dict[str, int]]:
     """The measures that the same samples all have, best first, with each sample's column."""
     found: dict[str, dict[str, int]] = {}
+    spelt: dict[str, str] = {}  # letter case may differ between columns
     for column, name in enumerate(table.columns):
         if match := pattern.fullmatch(name):
-            found.setdefault(match["measure"], {})[match["sample"]] = column
+            parts = match["measure"], match["sample"]
+            measure, sample = (spelt.setdefault(part.casefold(), part) for part in parts)
+            if sample in found.setdefault(measure, {}):
+                sample = match["sample"]
+            found[measure][sample] = column
     samples = max(found.values(), key=len, default={}).keys()
     if len(samples) < 2:
         return {}
@@ -110,7 +115,3 @@ def _by_measure(table: Table, pattern: re.Pattern[str]) -> dict[str, dict[str, i
 def _rank(measure: str) -> int:
     ranks = (rank for rank, kind in enumerate(_MEASURES) if words(kind).fullmatch(measure))
     return next(ranks, -1)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())

@@ -92,7 +92,7 @@ def _keyed(sheet: Table, ids: Sequence[str]) -> tuple[Table, int, list[str], lis
     """The sheet with samples as rows, its column of ids, each sample's cell there, and cautions."""
     key, places = matching_rows(sheet, ids)
     if len(set(places) - {-1}) < len(set(ids)) / 2:
-        turned = _turned(sheet)
+        turned = _turned(sheet, ids)
         if (matching_rows(turned.select([0], [""]), ids)[1] >= 0).sum() > (places >= 0).sum():
             sheet, (key, places) = turned, matching_rows(turned, ids)
     if (places >= 0).any():
@@ -109,8 +109,10 @@ def _keyed(sheet: Table, ids: Sequence[str]) -> tuple[Table, int, list[str], lis
     return sheet, key, cells, [caution]
 
 
-def _turned(sheet: Table) -> Table:
+def _turned(sheet: Table, samples: Sequence[str]) -> Table:
     """A sheet that has a column for each sample, with a row for each."""
+    if sheet.columns[0] in samples and sheet.columns[-1] not in samples:  # the traits' names last
+        sheet = sheet.select([*reversed(range(len(sheet.columns)))], sheet.columns[::-1])
     cells = np.array([sheet.cells(column) for column in range(len(sheet.columns))], object)
     ids = np.array(sheet.columns[1:], object)
     numbers = np.column_stack([np.full(len(ids), np.nan), sheet.numbers[:, 1:].T])

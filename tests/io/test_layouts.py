@@ -219,6 +219,11 @@ def test_the_merged_table_of_nf_core_holds_counts(write, counts):
     assert dnk.design(expr).scale == "counts"
 
 
+def test_a_quantifiers_titles_may_be_respelt(write):
+    expr = dnk.read_expression(write("NAME,Length,tpm,Num Reads\nx,9,1,5.5\n", "a.csv"))
+    same(expr, pd.DataFrame({"a": [5.5]}, ["x"]))
+
+
 def star(forward, reverse):
     summary = "".join(f"N_{n}\t9\t900\t9\n" for n in ("unmapped", "multimapping", "noFeature"))
     return f"{summary}g1\t{forward + reverse}\t{forward}\t{reverse}\ng2\t0\t0\t0\n"

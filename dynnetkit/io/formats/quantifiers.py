@@ -8,6 +8,7 @@ import numpy as np
 
 from dynnetkit.core.errors import InputError
 from dynnetkit.io.measures import chosen_measure, narrowed, scale_named
+from dynnetkit.io.tables.names import plain
 from dynnetkit.io.tables.table import Contents, Table
 
 
@@ -19,6 +20,10 @@ class _Tool:
     counts: tuple[str, ...]
     normalized: tuple[str, ...]
     symbol: str = ""
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return self.ids, *self.counts, *self.normalized
 
 
 _TOOLS = {
@@ -66,17 +71,18 @@ def quantified(table: Table, sample: str, measure: str | None) -> Contents | Non
         name, tool = "STAR", _Tool("gene_id", _STRANDS, ())
         measure = measure or _strand(table)
     else:
-        titles = set(table.columns)
-        known = (n for n, t in _TOOLS.items() if {t.ids, *t.counts, *t.normalized} <= titles)
+        titles = set(map(plain, table.columns))
+        known = (n for n, t in _TOOLS.items() if {*map(plain, t.required)} <= titles)
         # A long table may have the same columns, and one that names the sample.
-        if (name := next(known, "")) == "" or any("sample" in t.lower() for t in titles):
+        if (name := next(known, "")) == "" or any("sample" in t for t in titles):
             return None
         tool = _TOOLS[name]
     offered = (*tool.counts, *tool.normalized)
     is_counts = measure == "counts" and bool(tool.counts)
     measure = chosen_measure(offered, None if is_counts else measure, table.name)
-    notes = [table.columns.index(t) for t in (tool.ids, tool.symbol) if t and t in table.columns]
-    contents = narrowed(table, notes, {sample: table.columns.index(measure)})
+    places = {plain(title): column for column, title in enumerate(table.columns) if title}
+    notes = [places[key] for key in map(plain, (tool.ids, tool.symbol)) if key and key in places]
+    contents = narrowed(table, notes, {sample: places[plain(measure)]})
     contents.scale = "counts" if measure in tool.counts else "linear"
     contents.measures = [measure, *(other for other in offered if other != measure)]
     contents.steps.append(f"Read the column {measure} from {name}.")

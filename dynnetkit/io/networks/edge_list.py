@@ -13,7 +13,7 @@ from dynnetkit.io.networks import regulators
 from dynnetkit.io.networks.parts import Parts
 from dynnetkit.io.source import Source
 from dynnetkit.io.tables.columns import check_numbers
-from dynnetkit.io.tables.names import unused_name
+from dynnetkit.io.tables.names import plain, unused_name
 from dynnetkit.io.tables.numerals import NO_NUMBER, Numerals, is_numeral
 from dynnetkit.io.tables.rows import protected
 from dynnetkit.io.tables.table import Table, read_table
@@ -23,11 +23,11 @@ _REST = r"([\W_]*(gene|node|id|name|symbol))*"
 _REGULATOR = r"regulator|tf|parent|transcription[\W_]*factor"
 _FIRST = re.compile(rf"(source|src|from|{_REGULATOR}|bait|{_END}[1a]){_REST}", re.I)
 _SECOND = re.compile(rf"(target|dst|to|prey|child|{_END}[2b]){_REST}", re.I)
-_SCORE = re.compile(r"combined_score|score|weight|confidence", re.I)
+_SCORE = re.compile(r"combined[_ .]?score|score|weight|confidence", re.I)
 # The two ends, and their ids, in what STRING's web site and its API export.
 _STRING_EXPORTS = (
-    ("node1", "node2", "node1_string_id", "node2_string_id"),
-    ("preferredName_A", "preferredName_B", "stringId_A", "stringId_B"),
+    ("node1", "node2", "node1stringid", "node2stringid"),
+    ("preferrednamea", "preferrednameb", "stringida", "stringidb"),
 )
 
 
@@ -44,8 +44,9 @@ def read(table: Table, min_score: float | None) -> Parts:
     """Columns other than the two ends become attributes of the edges."""
     if len(table.columns) > 2 and sorted(table.columns[1:]) == sorted(table.cells(0)):
         return _from_matrix(table)
-    names = next((names for names in _STRING_EXPORTS if set(names) <= set(table.columns)), ())
-    of_string = [table.columns.index(name) for name in names]
+    titles = list(map(plain, table.columns))
+    names = next((names for names in _STRING_EXPORTS if set(names) <= set(titles)), ())
+    of_string = [titles.index(name) for name in names]
     first, second = of_string[:2] or _ends(table)
     columns = _attribute_columns(table, {first, second, *of_string})
     score = _score_column(table, columns)
@@ -68,6 +69,7 @@ def read(table: Table, min_score: float | None) -> Parts:
         for caution in regulators.one_edge_per_pair(parts, table.name):
             warn(caution)
     parts.directed |= bool(re.match(_REGULATOR, table.columns[first], re.IGNORECASE))
+    parts.directed &= not of_string
     for end, ids in zip((first, second), of_string[2:], strict=False):
         for node, string_id in zip(table.cells(end), table.cells(ids), strict=True):
             parts.nodes.get(node, {})["string_id"] = string_id
@@ -82,7 +84,9 @@ def _attribute_columns(table: Table, ends: set[int]) -> dict[str, int]:
             if not name:  # numbers after a column of words may be anything, such as PubMed ids
                 is_weight = is_numbers and regulators.signs_in(table, {*ends, column}) is None
                 name = "weight" if is_weight else "note" if is_numbers else "interaction"
-            columns[unused_name(name.lower() if _SCORE.fullmatch(name) else name, columns)] = column
+            if _SCORE.fullmatch(name):
+                name = plain(name).replace("combined", "combined_")
+            columns[unused_name(name, columns)] = column
     return columns
 
 

@@ -25,7 +25,7 @@ def id_column(table: Table, design: Collection[int], genes: str | None) -> int |
     """
     title, half = table.columns[0], len(table.lines) / 2
     is_text = table.is_text(0).mean() > 0.5
-    if is_text and not design and (names_ids(title) or len(set(table.cells(0))) > half):
+    if is_text and not design and _seems_to_be_ids(table):
         return 0
     distinct = {c: len(set(table.text(c))) for c in table.written if table.is_text(c).mean() > 0.5}
     if design:
@@ -51,6 +51,14 @@ def id_column(table: Table, design: Collection[int], genes: str | None) -> int |
         f"{some(filter(None, table.cells(0)), 3) or 'nothing'}. Name the right one with ids=. If "
         'the rows are samples without ids, pass genes="columns".'
     )
+
+
+def _seems_to_be_ids(table: Table) -> bool:
+    """Whether a first column of text needs no comparison with the others."""
+    title = table.columns[0]
+    if names.DESCRIPTOR.fullmatch(title) or title.lower() == "locus":
+        return False
+    return names_ids(title) or 2 * len(set(table.cells(0))) > len(table.lines)
 
 
 def _sample_ids(table: Table, design: Collection[int], text: Collection[int]) -> int | None:

@@ -1,6 +1,7 @@
 """What people and pipelines call the columns that are not samples."""
 
 import re
+import unicodedata
 from collections.abc import Container, Hashable
 from itertools import chain, count
 
@@ -65,6 +66,15 @@ LESSER_STATISTIC = words(
     r"|(sd|sem?|std|var|cv|fc|stat)[\W_]\D*"
 )
 TOTAL = words(r"(grand |row )?totals?( (counts?|reads))?")
+
+
+def plain(name: str) -> str:
+    """A title without letter case or dividers.
+
+    >>> plain("Num_Reads") == plain("NumReads")
+    True
+    """
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def names_ids(name: str) -> bool:
