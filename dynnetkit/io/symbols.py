@@ -37,7 +37,7 @@ def read_symbols(
         A table or R data frame with a column of symbols (of two columns, the second); a chip file;
         a GEO platform or .annot file; STRING's aliases or protein info; a GTF or GFF.
     ids : str, optional
-        The table's column of ids, such as "entrez". By default, the first.
+        The table's column of ids, such as "entrez". By default "ID", or else the first.
     name : str, optional
         Which table of an R file, sheet of a workbook or file of a zip to read.
 
@@ -123,7 +123,9 @@ def _table(source: Source, name: str | None) -> Table:
         return soft.platform_table(source)
 
     def is_header(first: list[str], _: object) -> bool:
-        return any(names_ids(c) for c in first[:2]) or any(map(SYMBOL.fullmatch, first))
+        return names_ids(first[0]) or any(
+            c and (names_ids(c) or SYMBOL.fullmatch(c)) for c in first
+        )
 
     return read_table(source, is_header=is_header, sheet=name)
 
@@ -132,7 +134,8 @@ def _from_table(table: Table, genes: Collection[str], ids: str | None) -> Pairs:
     if string_db.has_proteins(table):
         return string_db.symbols(table).items()
     column, symbols = _symbol_column(table)
-    key = int(column == 0) if ids is None else column_named(table, ids)
+    key = table.columns.index("ID") if "ID" in table.columns else int(column == 0)
+    key = key if ids is None else column_named(table, ids)
     if len(genes) and len(table.columns) > 2:
         wanted = {match_key(gene) for gene in genes}
 

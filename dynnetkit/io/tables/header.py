@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from dynnetkit.core.errors import InputError
-from dynnetkit.io.tables.names import names_ids
+from dynnetkit.io.tables.names import names_ids, plain
 from dynnetkit.io.tables.numerals import is_numeral
 from dynnetkit.io.tables.rows import Row, trimmed
 
@@ -68,6 +68,7 @@ class _Top:
         """Whether the row above, though it starts with "#", names this row's cells."""
         if not place or not re.match(r'"?#\S|#.*\t', self.rows[place - 1].text):
             return False
-        is_named = names_ids(self.cells[place - 1][0].lstrip("# "))
+        title = self.cells[place - 1][0].lstrip("# ")
+        is_named = names_ids(title) or plain(title) == "node1"  # as STRING exports it
         is_data = self.has_numbers(place) or (is_named and not names_ids(self.cells[place][0]))
         return is_data and self.filled(place - 1) == self.used
