@@ -104,6 +104,25 @@ SECTIONS = {
             "module_expression(flu_modules, flu, 2)",
         ],
     ),
+    "A response in time": (
+        "The activation of human T cells, with the regulators of CollecTRI.",
+        {
+            "course": "dnk.datasets.tcell_activation()[::4]",
+            "responding": "dnk.response.genes(course)",
+            "active": "dnk.response.regulators(course, dnk.datasets.regulators('human'))",
+        },
+        [
+            "response_counts(responding)",
+            "response_volcano(responding)",
+            "response_heatmap(responding)",
+            "gene_curves(course, responding.p_value.idxmin().item())",
+            "eigengene_curves(flu_modules)",
+            "eigengene_heatmap(flu_modules)",
+            "regulator_heatmap(active)",
+            "regulator_ranking(active)",
+            "activity_curves(active)",
+        ],
+    ),
     "Tipping points": (
         "Influenza in mice: one strain against the mock arm.",
         {
@@ -112,6 +131,8 @@ SECTIONS = {
         },
         [
             "tipping_curves(tipping)",
+            "tipping_index(tipping)",
+            "tipping_arms(tipping)",
             "tipping_null(tipping)",
             "tipping_parts(biomarker)",
             "tipping_influence(tipping)",

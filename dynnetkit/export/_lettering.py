@@ -98,10 +98,11 @@ def _with_room(spots: np.ndarray, lengths: Sequence[float]) -> list[int]:
 
 
 def fit_cells(axes: Axes, cells: Sequence[Text], whole: Sequence[str]) -> bool:
-    """Give a heatmap's cells the most text that all have room for. Whether that is ``whole``."""
+    """Give a heatmap's cells the most text that all have room for. Whether that has every line."""
     wide, tall = np.abs(np.diff(axes.transData.transform([(0, 0), (1, 1)]), axis=0))[0]
     brief = [text.split("\n")[0] for text in whole]
-    for texts in (whole, brief):
+    bare = [text.replace("(", "").replace(")", "") for text in whole]
+    for texts in (whole, bare, brief):
         widest = max((width_of(text, 1) for text in texts), default=1)
         tallest = max((height_of(text, 1) for text in texts), default=1)
         if (size := min(SIZES[0], (wide - 1) / widest, tall / tallest)) >= SIZES[-1]:
@@ -111,7 +112,7 @@ def fit_cells(axes: Axes, cells: Sequence[Text], whole: Sequence[str]) -> bool:
         size = max(min(SIZES[0], wide, tall / 1.3), 1)
     for cell, text in zip(cells, texts, strict=True):
         cell.set(text=text, size=size)
-    return texts is whole
+    return texts is whole or texts is bare
 
 
 def fit_in_place(axes: Axes, labels: Sequence[Text]) -> None:

@@ -17,7 +17,7 @@ from dynnetkit.core.errors import InputError
 from dynnetkit.export import _glyphs, _lettering
 from dynnetkit.export._glyphs import MARKERS, POINTS_PER_PIXEL, Marks, plain
 from dynnetkit.export._lettering import SIZES, height_of, width_of, wrapped
-from dynnetkit.plot._fitting import BRACKETS_KEY, CELL_TEXT, POINT_NAME, SQUARE, text_column
+from dynnetkit.plot._fitting import CELL_TEXT, POINT_NAME, SECOND_LINE_KEY, SQUARE, text_column
 from dynnetkit.plot._style import GREY, INK, LIGHT, NOTE
 
 _USUAL_WIDTH, _CELL_WIDTH, _NAME_WIDTH = 6.4, 0.32, 0.08  # in inches
@@ -217,7 +217,7 @@ class Panel:
     def _fit_marks(self) -> None:
         axes, cells = self._axes, self._texts[CELL_TEXT]
         if not _lettering.fit_cells(axes, cells, [cell.get_text() for cell in cells]):
-            self._about = self._about.replace(BRACKETS_KEY, "")
+            self._about = self._about.replace(SECOND_LINE_KEY, "")
             self._note.set_text(wrapped(self._about, _SMALL, self._room.width - self._indent))
         if names := self._texts[POINT_NAME]:
             for name in names:

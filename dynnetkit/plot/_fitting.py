@@ -12,7 +12,7 @@ from bokeh.core.property.vectorization import Field
 
 CELL_TEXT = "cell_text"  # "0.59*\n(5e-14)" may shrink to "0.59*", and then to "*"
 POINT_NAME = "point_name"  # stands beside its point; the first rows have the right of way
-BRACKETS_KEY = "P-values are in brackets. "
+SECOND_LINE_KEY = "The second line of a cell is p. "
 SQUARE = "square"
 
 _IS_UNSIZED = "plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset"

@@ -38,7 +38,8 @@ class Key:
             border_line_color=None,
             label_text_font_size="8pt",
             **dict.fromkeys(("label_height", "glyph_height"), 13),
-            **dict.fromkeys(("margin", "padding", "spacing"), 1),
+            **dict.fromkeys(("margin", "padding"), 1),
+            spacing=6,
         )
         figure.add_layout(self._legend, "below")
 

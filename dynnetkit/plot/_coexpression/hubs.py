@@ -1,5 +1,6 @@
 """Figures of one module."""
 
+import math
 from collections.abc import Sequence
 
 import holoviews as hv
@@ -81,7 +82,7 @@ def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
     return styled(
         figure,
         title or NO_MODULE,
-        note=f"The {len(edges):,} strongest of {graph.number_of_edges():,} edges "
+        note=f"The {len(edges):,} strongest of {math.comb(len(graph), 2):,} pairs "
         f"(|r| ≥ {threshold:.2f}). Larger genes are more connected.",
         key=[Mark(name, color, "solid") for name, color in signs.items()],
         min_height=320,

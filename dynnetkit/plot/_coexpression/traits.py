@@ -23,7 +23,7 @@ from dynnetkit.plot._coexpression.marks import (
     module_swatches,
     top_of,
 )
-from dynnetkit.plot._fitting import BRACKETS_KEY
+from dynnetkit.plot._fitting import SECOND_LINE_KEY
 from dynnetkit.plot._heatmap import cell_texts, image, named_axes
 from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import (
@@ -110,7 +110,7 @@ def module_traits(table: xr.Dataset, *, traits: str | Sequence[str] | None = Non
         )
         * swatches,
         "Module–trait relationships" if r.size else "No modules and traits to compare",
-        note=f"{BRACKETS_KEY}* FDR ≤ {FDR:g} over all {tests:,} module–trait tests.{part}",
+        note=f"{SECOND_LINE_KEY}* FDR ≤ {FDR:g} over all {tests:,} module–trait tests.{part}",
         key=key,
         xlabel="",
         ylabel="",
