@@ -82,7 +82,7 @@ def eigengene_by_trait(result: xr.Dataset, module: int | str, trait: str) -> Fig
     if isinstance(values, Survival):
         return kaplan_meier(eigengene_survival(result, module, name))
     test = tested.of(level[None])
-    title = f"{color} and {shorten(name)}: {effect_of(test)}"
+    title = f"{color}: {effect_of(test)} with {shorten(name)}"
     note = f"p = {p_text(test['p_value'].item())}{tested.adjustment.in_words}, for this test alone."
     column = name if name in columns else name.partition("=")[0]
     if column in columns and (column != name or len(levels_of(columns[column])) == 2):

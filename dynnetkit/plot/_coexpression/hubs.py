@@ -77,7 +77,7 @@ def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
     text, align = [shorten(name) for name in names], np.where(side > 0, "left", "right")
     labels = hv.Labels((x + 0.1 * side, y, text, align), ["x", "y"], ["text", "align"])
     figure *= labels.opts(text_align="align", text_font_size="8pt", text_color=INK)
-    title = f"The top {len(graph)} hubs of {graph.graph['module']}" if graph else ""
+    title = f"Hubs of {graph.graph['module']}: the top {len(graph)}" if graph else ""
     signs = {"r > 0": GREY, "r < 0": VERMILION}
     return styled(
         figure,

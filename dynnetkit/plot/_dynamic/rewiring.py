@@ -70,11 +70,12 @@ def gained_and_lost(
     graph.remove_nodes_from([gene for gene in graph if gene not in places])
     gained, lost = ((table["change"] == kind).sum() for kind in ("gained", "lost"))
     size_by_degree(graph)
+    span = f"{when(result, start)} to {when(result, end).removeprefix('time ')}"
     key = [Mark(name.capitalize(), color, "solid") for name, (color, _) in _LOOKS.items()]
     return draw(
         graph,
         places,
-        f"From {when(result, start)} to {when(result, end)}: {gained} gained, {lost} lost",
+        f"{span[0].upper()}{span[1:]}: {gained} gained, {lost} lost",
         note=f"Edges that score {threshold:g} or more.{share_drawn(graph, len(table))}",
         key=key + verdict_key(result),
     )
