@@ -71,7 +71,7 @@ def methods_paragraph(results: Sequence[xr.Dataset]) -> str:
 
 def _about_data(result: xr.Dataset) -> list[str]:
     source = str(result.attrs.get("source", "")).rstrip(".")
-    facts = {k: v["value"] for k, v in json.loads(result.attrs.get("design", "{}")).items()}
+    facts = {k: v.get("value") for k, v in json.loads(result.attrs.get("design", "{}")).items()}
     parts = [f"{words} were given by {facts[r]}" for r, words in _ROLES.items() if facts.get(r)]
     parts += [f"the control was {facts['control']}"] if facts.get("control") else []
     if facts.get("scale") in _SCALES:

@@ -23,7 +23,7 @@ def test_the_figures_show_the_results_numbers(found):
     assert len(dnk.plot.response_volcano(genes, time=4).get(1)) == passes.sel(time=4).sum()
     dots = dnk.plot.regulator_heatmap(regulators, top=30).traverse(specs=[hv.Points])[0]
     assert len(dots) == (regulators.fdr <= 0.05).sum()
-    treated = dnk.plot.eigengene_curves(modules).traverse(specs=[hv.Curve])[1]
+    treated = dnk.plot.eigengene_curves(modules, 1).traverse(specs=[hv.Curve])[1]
     np.testing.assert_allclose(treated.dimension_values(1), modules.eigengene[0, 3:].mean("sample"))
     with pytest.raises(dnk.InputError, match="Use 1, 2, 4"):
         dnk.plot.regulator_ranking(regulators, time=3)

@@ -44,6 +44,7 @@ from dynnetkit.explore._response.stages import (
 )
 from dynnetkit.explore._widgets import controls
 from dynnetkit.explore._widgets.text import caption, headline, markup, text_pane
+from dynnetkit.plot._response.curves import clearest_module
 from dynnetkit.plot._response.genes import busiest_time, heatmap_genes
 from dynnetkit.plot._response.regulators import ranked_at
 from dynnetkit.plot._response.times import later_times
@@ -392,10 +393,10 @@ def _module(result: xr.Dataset, color: str) -> str | None:
 
 
 def _members(result: xr.Dataset, color: str) -> list[str]:
-    """The genes of the chosen module, or of the largest."""
+    """The genes of the chosen module, or of the one that responds most clearly."""
     if result.sizes["module"] == 0:
         raise InputError("There are no modules.")
-    chosen = _module(result, color) or result["module_color"].values[0]
+    chosen = _module(result, color) or result["module_color"].values[clearest_module(result)]
     return result["gene"].values[result["color"].values == chosen].tolist()
 
 

@@ -61,7 +61,7 @@ def eigengene_curves(result: xr.Dataset, module: int | str | None = None) -> Fig
     result : xarray.Dataset
         Modules of a time course.
     module : int or str, optional
-        Its label or colour. By default, the largest module.
+        Its label or colour. By default, the one that responds most clearly.
 
     Returns
     -------
@@ -76,12 +76,19 @@ def eigengene_curves(result: xr.Dataset, module: int | str | None = None) -> Fig
     >>> figure = dnk.plot.eigengene_curves(result)
     """
     course, labels = small_course(result), result.indexes["module"]
-    row = 0 if module is None else labels.get_loc(module_label(result, module))
+    row = (
+        clearest_module(result) if module is None else labels.get_loc(module_label(result, module))
+    )
     one = result.isel(module=row)
     title = f"{one['module_color'].item().capitalize()}: {one['module_size'].item():,} genes"
     if np.isfinite(fdr := one["response_fdr"].item()):
         title += f", response FDR {fdr:.1g}"
     return _curves(course.isel(gene=[row]), title, "Eigengene")
+
+
+def clearest_module(result: xr.Dataset) -> int:
+    """The place of the module that responds most clearly; without tests, of the largest."""
+    return int(result["response_p_value"].fillna(1).values.argmin())
 
 
 def eigengene_heatmap(result: xr.Dataset, *, time: float | None = None) -> Figure:
