@@ -154,9 +154,12 @@ def drag_and_click_first_gene(page):
     """In the subnetwork editor: its edges must follow the gene, and the click must name it."""
     x, y, gene = page.evaluate(FIRST_GENE)
     page.mouse.move(x, y)
+    page.wait_for_function('Bokeh.require("core/ui_gestures").UIGestures.press_threshold > 1000')
     page.mouse.down()
+    page.wait_for_timeout(400)  # as people do, and as a busy browser does
     page.mouse.move(x + 25, y + 15, steps=8)
     page.mouse.up()
+    assert page.evaluate(FIRST_GENE)[0] > x + 20
     page.wait_for_function(EDGES_FOLLOW)
     page.mouse.click(x + 25, y + 15)
     expect(page.locator(".control-gene input")).to_have_value(gene)

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -136,6 +137,24 @@ def test_gene_sets_and_given_p_values_can_be_explored(study):
     given.tab_bar.active = 1
     assert same_result_from_code(given)["result"].condition.values.tolist() == ["S02"]
     assert set(expr.gene.values[expr.planted == 1]) <= set(given.graph)
+
+
+def test_a_table_of_p_values_opens_on_active_subnetworks(study, tmp_path):
+    expr, network = study
+    is_planted = (expr.planted == 1).values
+    p_values = np.where(is_planted, 1e-8, np.random.default_rng(0).random(len(expr)))
+    table = pd.DataFrame(
+        {"log2FoldChange": 2.0 * is_planted, "pvalue": p_values}, expr.indexes["gene"]
+    )
+    table.to_csv(path := tmp_path / "deseq2.csv")
+    for given in (path, dnk.read_expression(path)):
+        explorer = dnk.explore.subnetworks(given, network, permutations=19)
+        explorer.page()
+        open_every_tab(explorer)
+        exec(explorer.script(), names := {"expr": given, "network": network})
+        xr.testing.assert_identical(explorer.result, names["result"])
+        changes = dict(names["networks"]["Edited network"].nodes(data="log_fold_change"))
+        assert all(changes[gene] == 2 for gene in table.index[is_planted])
 
 
 def test_bad_input_is_shown_on_the_page_or_refused(study):

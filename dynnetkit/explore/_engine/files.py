@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -108,8 +109,9 @@ class Files:
         words = self._explorer.name_parts(self._settings, self._value) if used else {}
         parts = [self._explorer.source.split(" · ")[0], title.split(": ")[-1]]
         parts += [word for setting, word in words.items() if setting in used]
-        slugs = (re.sub(r"\W+", "-", part.lower())[:_LONGEST_NAME_PART] for part in parts)
-        return "_".join(filter(None, (slug.strip("-") for slug in slugs)))
+        plain = (re.sub(r"\W+", " ", part.lower()) for part in parts)
+        short = (textwrap.shorten(part, _LONGEST_NAME_PART, placeholder="") for part in plain)
+        return "_".join(filter(None, short)).replace(" ", "-")
 
     def _write(self, output: Output, path: Path) -> None:
         writers: dict[str, Callable[[Any, Path], None]] = {

@@ -247,6 +247,11 @@ class TableView(View):
         self._top = pn.Row(self._caption, menu, sizing_mode="stretch_width", margin=(4, 6, 0, 0))
         self.pane = pn.Column(self._top, sizing_mode=self._options["sizing_mode"])
 
+    def leave(self) -> None:
+        # Or the old rows would come back with the tab, and be replaced while still being built.
+        self.shown = self.table = None
+        self.pane.objects = [self._top]
+
     def show(self, content: pd.DataFrame) -> None:
         size = count(len(content), "row")
         if len(content) > _MOST_ROWS_SHOWN:

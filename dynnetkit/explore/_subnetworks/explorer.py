@@ -23,11 +23,17 @@ from dynnetkit.explore._enrichment_tab import enrichment_tab
 from dynnetkit.explore._subnetworks.editor import Editor
 from dynnetkit.explore._subnetworks.edits import FROZEN, shown_ticks, ticked
 from dynnetkit.explore._subnetworks.paths import PathSettings, path_tabs
-from dynnetkit.explore._subnetworks.stages import SubnetworkStages, class_names, ranked_table
+from dynnetkit.explore._subnetworks.stages import (
+    SubnetworkStages,
+    as_changes,
+    class_names,
+    ranked_table,
+)
 from dynnetkit.explore._subnetworks.widgets import CheckTable, Items
 from dynnetkit.explore._widgets.controls import Menu, control, heading
 from dynnetkit.explore._widgets.text import caption, headline, markup
 from dynnetkit.io.expression import as_expression
+from dynnetkit.subnetworks._active.search import SEARCHES
 
 _METHODS = {
     "iCOSSY": "icossy",
@@ -58,7 +64,8 @@ def subnetworks(
     ----------
     expr : xarray.DataArray
         Expression with dims ``(gene, sample)``. A time course adds tabs for timed flow and
-        signalling pathways.
+        signalling pathways. Or p-values for active subnetworks: a table or file from DESeq2, edgeR
+        or limma, or a result of ``dnk.preprocess.differential``.
     network : networkx.Graph or dict
         An interaction network, or gene sets to use as subnetworks.
     phenotype : str, default "phenotype"
@@ -129,20 +136,25 @@ class SubnetworkExplorer(Explorer, PathSettings):
         if isinstance(expr, xr.DataArray) and "time" in expr.dims:
             expr = as_expression(expr)
             self.data_code += "expr = dnk.as_expression(expr)\n"
-        self.expr = expr = check_expression(expr)
+        changes = as_changes(given := expr)
+        self.expr = expr = check_expression(expr if changes is None else changes)
         self.network = network if isinstance(network, nx.Graph) else check_sets(network)
         self._class_names = class_names(expr)
         if phenotype == "phenotype" and phenotype not in expr.coords:
             group = design(expr).group
             names = [group] if group in self._class_names else list(self._class_names)
             phenotype = str(next(iter(names), phenotype))
-        self.analysis = stages = SubnetworkStages(expr, self.network, lambda: self.executor)
+        self.analysis = stages = SubnetworkStages(
+            expr, self.network, lambda: self.executor, None if changes is None else given
+        )
         if stages.uses_p_values(phenotype):
             # One condition, since opposite changes would cancel in a mean over all.
             first = (str(expr["sample"].values[0]),)
             settings = {"method": "greedy", "top": 5, "classes": first} | settings
         super().__init__(caption(expr), cache, phenotype=phenotype, **settings)
 
+        if stages.uses_p_values(phenotype):
+            self.param["method"].objects = {k: v for k, v in _METHODS.items() if v in SEARCHES}
         phenotypes, self._classes = Menu(self.param["phenotype"]), Menu(self.param["classes"])
         phenotypes.offer({name: name for name in (phenotype, *self._class_names)})
         self._offer_classes(self.classes)
@@ -162,7 +174,7 @@ class SubnetworkExplorer(Explorer, PathSettings):
                 heading("Ranking"),
                 control(self.param["method"]),
                 *([phenotypes] if len(phenotypes.options) > 1 else []),
-                self._classes,
+                self.only_if(lambda: len(self._classes.options) > 1, self._classes),
                 *(
                     self.only_if(self._is_cossy, control(self.param[name]))
                     for name in ("normalization", "test")
@@ -178,7 +190,7 @@ class SubnetworkExplorer(Explorer, PathSettings):
                 enrichment_tab(stages.genes, gene_sets, expr),
                 *path_tabs(self, expr, self.network),
             ],
-            arguments={"expr": expr, "network": self.network, "gene_sets": gene_sets},
+            arguments={"expr": given, "network": self.network, "gene_sets": gene_sets},
         )
 
     @classmethod

@@ -15,6 +15,7 @@ from dynnetkit.core.matching import GeneSets
 from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._subnetworks.edits import edited_graph, starting_graph
+from dynnetkit.subnetworks._active.p_values import given_p_values
 from dynnetkit.subnetworks._active.search import SEARCHES
 from dynnetkit.subnetworks._classes import class_of_samples, find_classes
 from dynnetkit.subnetworks._cossy.classifier import validate
@@ -34,11 +35,26 @@ def class_names(expr: xr.DataArray) -> dict[str, list[str]]:
     return {name: sorted(classes) for name, classes in found.items() if 2 <= len(classes) <= most}
 
 
+def as_changes(table: object) -> xr.DataArray | None:
+    """A table of differential expression as fold changes with p-values; None for anything else."""
+    try:
+        p_values, genes = given_p_values(table)
+    except InputError:
+        if isinstance(table, xr.DataArray | pd.DataFrame):
+            return None
+        raise
+    if isinstance(table, xr.DataArray) and p_values["condition"].values.tolist() != ["p"]:
+        return None
+    change = genes["log_fold_change"]
+    column = change.fillna(0).expand_dims(sample=[change.attrs["contrast"]], axis=1)
+    return column.assign_coords(p_value=(column.dims, p_values.values[:, :1]))
+
+
 class SubnetworkStages:
     """The stages for one expression matrix and network.
 
     If the data have no ``phenotype`` but bring p-values, those are used, and ``classes`` names
-    the samples (conditions) to take them from.
+    the samples (conditions) to take them from. A ``table`` of p-values stands in for ``expr``.
     """
 
     def __init__(
@@ -46,8 +62,9 @@ class SubnetworkStages:
         expr: xr.DataArray,
         network: nx.Graph | GeneSets,
         executor: Callable[[], Executor | None],
+        table: object = None,
     ) -> None:
-        self.expr, self.network, self._executor = expr, network, executor
+        self.expr, self.network, self._executor, self.table = expr, network, executor, table
         sets = Stage("subnetwork partition", lambda: as_sets(network))
         evidence = Stage("subnetwork evidence", self._evidence, sets, *_CHOICES)
         self.result = Stage("subnetwork result", self._result, evidence, "top")
@@ -65,10 +82,13 @@ class SubnetworkStages:
     def call(self, settings: Mapping[str, Any]) -> Call:
         """The call of ``cossy`` or ``active`` that these settings stand for."""
         options = {name: None if value == "usual" else value for name, value in settings.items()}
-        text, data, classes = "expr", self.expr, settings["classes"]
+        text, classes = "expr", settings["classes"]
+        data: Any = self.expr
         if self.uses_p_values(settings["phenotype"]):
             options |= {"phenotype": None, "classes": None}
-            if classes:
+            if self.table is not None:
+                data = self.table
+            elif classes:
                 text = f"expr.isel(sample=expr.sample.astype(str).isin({classes!r}))"
                 data = data.isel(sample=data["sample"].astype(str).isin(classes))
         function = "active" if settings["method"] in SEARCHES else "cossy"
@@ -113,7 +133,8 @@ def ranked_table(result: xr.Dataset) -> pd.DataFrame:
     """The selected subnetworks."""
     top = result.isel(subnetwork=result["selected"].values)
     titles = {"subnetwork": "Subnetwork", "subnetwork_size": "Genes", "entropy": "Entropy"}
-    titles |= {"score": "Score", "p_value": "p", "frequency": "Folds"}
+    titles |= {"score": "Score", "p_value": "p", "network_p_value": "Network p"}
+    titles |= {"frequency": "Folds"}
     table = pd.DataFrame({title: top[name].values for name, title in titles.items() if name in top})
     return table.assign(Representatives=representative_names(top))
 

@@ -13,6 +13,9 @@ from dynnetkit.explore._engine.views import COMPACT, Output, TableView
 
 # The server also writes the nodes' data, so drops are reported where only the browser writes.
 _REPORT_PLACES = "tool.tags = [Array.from(nodes.data.x), Array.from(nodes.data.y)]"
+# Bokeh takes a button held still for 0.3 s as a press, which never becomes a drag. JupyterLab can
+# itself take that long over a mouse-down. Bokeh has no public setting for this.
+_SET_PRESS_TIME = 'Bokeh.require("core/ui_gestures").UIGestures.press_threshold = milliseconds'
 _TIGHT = """
 .tabulator .tabulator-cell, .tabulator .tabulator-col-content { padding: 6px 3px !important; }
 .tabulator .tabulator-cell:first-child { text-overflow: clip; }
@@ -84,6 +87,10 @@ def make_draggable(figure: Plot, on_drop: Callable[[list[float], list[float]], N
     figure.toolbar.update(active_drag=tool, active_tap=tool)
     arguments = {"tool": tool, "nodes": nodes.data_source}
     figure.js_on_event("panend", CustomJS(args=arguments, code=_REPORT_PLACES))
+    for event, milliseconds in (("mouseenter", 60_000), ("mouseleave", 300)):
+        figure.js_on_event(
+            event, CustomJS(args={"milliseconds": milliseconds}, code=_SET_PRESS_TIME)
+        )
     # The tool would delete a selected node on Backspace, unknown to the server.
     figure.js_on_event("tap", CustomJS(args=arguments, code="nodes.selected.indices = []"))
     tool.on_change("tags", lambda attr, old, new: on_drop(*new))
