@@ -37,7 +37,7 @@ def tipping():
 
 def dynamic():
     course = dnk.simulate.rewiring(genes=4, times=8, series=12, epochs=2, lagged=False)[0]
-    explorer = dnk.explore.dynamic(course, model="keller")
+    explorer = dnk.explore.dynamic(course, model="keller", sparsity=0.05)
     explorer.page()
     explorer.param.update(time=6.0, edge_threshold=0.2)
     return explorer
@@ -60,8 +60,8 @@ def test_the_python_gives_the_downloaded_tables_and_networks_which_are_on_screen
     with quietly():
         exec(explorer.download("Python", "py"), names)
     xr.testing.assert_identical(names["result"], explorer.result)
-    assert names["tables"]
-    assert names["networks"]
+    assert any(len(table) for table in names["tables"].values())
+    assert any(graph.edges for graph in names["networks"].values())
     for title, table in names["tables"].items():
         dnk.export.table(table, path := tmp_path / "table.csv")
         assert path.read_bytes() == explorer.download(f"Table: {title}", "csv")

@@ -26,7 +26,8 @@ EXPLORERS = {
         ["method"],
     ),
     "dynamic": (
-        "dnk.simulate.rewiring(genes=4, times=8, series=12, lagged=False)[0], model='keller'",
+        "dnk.simulate.rewiring(genes=4, times=8, series=40, epochs=2, lagged=False)[0], "
+        "model='keller', other_model='autoregression', sparsity=0.05",
         ["time", "edge_threshold", "sparsity"],
         ["other_model"],
     ),
