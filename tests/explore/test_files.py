@@ -121,6 +121,16 @@ def test_a_file_is_for_the_moment_of_the_click_while_the_time_plays_on():
     assert saved[0][1] == wanted
 
 
+def test_the_differential_networks_title_counts_the_edges_of_its_file():
+    explorer = tipping()
+    changes = [
+        kind for *_, kind in explorer.content("Network: Differential network").edges(data="change")
+    ]
+    title = explorer.content("Figure: Differential network").opts.get().kwargs["title"]
+    assert f"of {changes.count('gained')} gained" in title
+    assert f"of {changes.count('lost')} lost" in title
+
+
 def test_the_report_of_the_composite_index_has_one_verdict():
     explorer = tipping()
     explorer.method = "dnb"

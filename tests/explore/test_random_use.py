@@ -134,10 +134,16 @@ def use_at_random(page, name):
     drag(page, chance, sliders[0])
     for action in chance.choices(actions, [3, 2, 2, 1], k=ACTIONS):
         action()
+    number = check(page, sliders, 1)
+    page.locator(TABS).first.click()  # the last tab that was opened may have had no figure
+    check(page, sliders, number + 1)
 
+
+def check(page, sliders, first):
+    """Wait until the screen shows what the explorer holds. Gives the last question's number."""
     # A player's slider counts steps, and the figures' titles give its time.
     sliders = [one for one in sliders if one != "time" and browser.slider(page, one).is_visible()]
-    for number in range(1, 2 + browser.PATIENCE // 3000):
+    for number in range(first, first + 1 + browser.PATIENCE // 3000):
         known = ask(page, number)
         assert known["faults"] == []
         wanted = {
@@ -154,6 +160,7 @@ def use_at_random(page, name):
     expect(page.locator(".status")).to_contain_text("genes ×")
     expect(page.locator('[style*="opacity: 0.3"]:visible')).to_have_count(0)
     expect(page.get_by_text("Traceback")).to_have_count(0)
+    return number
 
 
 def program(name):

@@ -147,7 +147,7 @@ def test_a_table_of_p_values_opens_on_active_subnetworks(study, tmp_path):
         {"log2FoldChange": 2.0 * is_planted, "pvalue": p_values}, expr.indexes["gene"]
     )
     table.to_csv(path := tmp_path / "deseq2.csv")
-    for given in (path, dnk.read_expression(path)):
+    for given in (path, table):
         explorer = dnk.explore.subnetworks(given, network, permutations=19)
         explorer.page()
         open_every_tab(explorer)

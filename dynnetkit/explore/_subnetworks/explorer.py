@@ -62,7 +62,7 @@ def subnetworks(
 
     Parameters
     ----------
-    expr : xarray.DataArray
+    expr : xarray.DataArray or table
         Expression with dims ``(gene, sample)``. A time course adds tabs for timed flow and
         signalling pathways. Or p-values for active subnetworks: a table or file from DESeq2, edgeR
         or limma, or a result of ``dnk.preprocess.differential``.
@@ -136,8 +136,8 @@ class SubnetworkExplorer(Explorer, PathSettings):
         if isinstance(expr, xr.DataArray) and "time" in expr.dims:
             expr = as_expression(expr)
             self.data_code += "expr = dnk.as_expression(expr)\n"
-        changes = as_changes(given := expr)
-        self.expr = expr = check_expression(expr if changes is None else changes)
+        given, is_table = expr, not isinstance(expr, xr.DataArray)
+        self.expr = expr = check_expression(as_changes(expr) if is_table else expr)
         self.network = network if isinstance(network, nx.Graph) else check_sets(network)
         self._class_names = class_names(expr)
         if phenotype == "phenotype" and phenotype not in expr.coords:
@@ -145,7 +145,7 @@ class SubnetworkExplorer(Explorer, PathSettings):
             names = [group] if group in self._class_names else list(self._class_names)
             phenotype = str(next(iter(names), phenotype))
         self.analysis = stages = SubnetworkStages(
-            expr, self.network, lambda: self.executor, None if changes is None else given
+            expr, self.network, lambda: self.executor, given if is_table else None
         )
         if stages.uses_p_values(phenotype):
             # One condition, since opposite changes would cancel in a mean over all.

@@ -35,16 +35,9 @@ def class_names(expr: xr.DataArray) -> dict[str, list[str]]:
     return {name: sorted(classes) for name, classes in found.items() if 2 <= len(classes) <= most}
 
 
-def as_changes(table: object) -> xr.DataArray | None:
-    """A table of differential expression as fold changes with p-values; None for anything else."""
-    try:
-        p_values, genes = given_p_values(table)
-    except InputError:
-        if isinstance(table, xr.DataArray | pd.DataFrame):
-            return None
-        raise
-    if isinstance(table, xr.DataArray) and p_values["condition"].values.tolist() != ["p"]:
-        return None
+def as_changes(table: object) -> xr.DataArray:
+    """A table of differential expression as one sample of fold changes, with their p-values."""
+    p_values, genes = given_p_values(table)
     change = genes["log_fold_change"]
     column = change.fillna(0).expand_dims(sample=[change.attrs["contrast"]], axis=1)
     return column.assign_coords(p_value=(column.dims, p_values.values[:, :1]))

@@ -38,9 +38,10 @@ from dynnetkit.explore._tipping.stages import (
 )
 from dynnetkit.explore._widgets import controls
 from dynnetkit.explore._widgets.text import caption, headline, markup, text_pane
-from dynnetkit.plot._layout import node_at
+from dynnetkit.plot._layout import Layout, node_at
+from dynnetkit.plot._style import Figure
 from dynnetkit.plot._tipping.networks import PERIODS
-from dynnetkit.tipping._arms import FEWEST_REPLICATES, groups, time_names
+from dynnetkit.tipping._arms import FEWEST_REPLICATES, groups, place_name, time_names
 from dynnetkit.tipping._iscore.differential_network import BASELINES
 from dynnetkit.tipping._top_genes import differential_network, ranked_genes, time_position
 
@@ -236,8 +237,8 @@ class TippingExplorer(Explorer):
         )
         network = self._at_time(
             "Differential network",
-            lambda drawn, time: plot.tipping_network(drawn[0], time=time, places=drawn[1]),
-            stages.map,
+            _map_figure,
+            *(stages.map, stages.wiring),
             on_tap=self._tap_node,
             also=[
                 network_of(
@@ -325,6 +326,21 @@ class TippingExplorer(Explorer):
         ranked = ranked_genes(result, time_position(result, existing(result, self.time)))
         if 0 <= -round(y) < len(ranked):
             self.gene = str(result["gene"].values[ranked[-round(y)]])
+
+
+def _map_figure(drawn: tuple[xr.Dataset, Layout], wiring: xr.Dataset, time: float) -> Figure:
+    """The part of the network that is drawn, under a title that counts the whole too."""
+    part, places = drawn
+    now = time_position(wiring, time)
+    gained, lost = (
+        " of ".join(
+            f"{np.sum(one['edge_change'].values[:, now] == sign):,}" for one in (part, wiring)
+        )
+        for sign in (1, -1)
+    )
+    title = f"Edges at {place_name(wiring, now)}: {gained} gained (orange), {lost} lost (blue)"
+    figure = plot.tipping_network(part, time=time, places=places)
+    return figure.opts(title=title.replace("{", "{{").replace("}", "}}"), backend="bokeh")
 
 
 def _graph(
