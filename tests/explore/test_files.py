@@ -137,5 +137,7 @@ def test_the_report_of_the_composite_index_has_one_verdict():
     explorer.tab_bar.active = [tab.title for tab in explorer.tabs].index("Local network")
     assert explorer.download("Report", "html").count(b'<p class="finding">') == 1
     members = explorer.result.member.sel(time=explorer.time)
-    genes = explorer.content("Table: Biomarker genes")["Gene"]
+    table = explorer.content("Table: Biomarker genes")
+    genes, is_warning = table["Gene"], explorer.result.is_warning.sel(time=explorer.time).item()
+    assert set(table["Status"]) == {"early warning" if is_warning else "candidate"}
     assert set(genes) == set(members.gene.values[np.flatnonzero(members)])

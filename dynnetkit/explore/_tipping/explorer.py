@@ -39,7 +39,7 @@ from dynnetkit.explore._tipping.stages import (
 from dynnetkit.explore._widgets import controls
 from dynnetkit.explore._widgets.text import caption, headline, markup, text_pane
 from dynnetkit.plot._layout import Layout, node_at
-from dynnetkit.plot._style import Figure
+from dynnetkit.plot._style import Figure, escaped_title
 from dynnetkit.plot._tipping.networks import PERIODS
 from dynnetkit.tipping._arms import FEWEST_REPLICATES, groups, place_name, time_names
 from dynnetkit.tipping._iscore.differential_network import BASELINES
@@ -338,9 +338,9 @@ def _map_figure(drawn: tuple[xr.Dataset, Layout], wiring: xr.Dataset, time: floa
         )
         for sign in (1, -1)
     )
-    title = f"Edges at {place_name(wiring, now)}: {gained} gained (orange), {lost} lost (blue)"
+    title = f"Edges at {place_name(wiring, now)}: {gained} gained, {lost} lost"
     figure = plot.tipping_network(part, time=time, places=places)
-    return figure.opts(title=title.replace("{", "{{").replace("}", "}}"), backend="bokeh")
+    return figure.opts(title=escaped_title(title), backend="bokeh")
 
 
 def _graph(

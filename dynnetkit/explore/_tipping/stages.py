@@ -83,10 +83,12 @@ def existing(result: xr.Dataset, time: float | None) -> float:
 
 
 def biomarker_table(result: xr.Dataset, genes: list[str], time: float | None) -> pd.DataFrame:
-    """The chosen genes, best first, with their scores at ``time``."""
+    """The chosen genes, best first, with their scores at ``time`` and its verdict."""
     now = result.sel(gene=genes, time=existing(result, time))
     names = {"Name": gene_names(now)} if "symbol" in now.coords else {}
-    return pd.DataFrame({"Gene": genes, **names, "Local score": now["local_score"].values})
+    status = "early warning" if now["is_warning"] else "candidate"
+    columns = {"Local score": now["local_score"].values, "Status": status}
+    return pd.DataFrame({"Gene": genes, **names, **columns})
 
 
 def turnover_table(table: xr.Dataset) -> pd.DataFrame:
