@@ -104,6 +104,7 @@ def test_counts_are_normalised_and_the_script_gives_the_result(
 def test_the_reading_can_be_corrected(visit, planted):
     table = planted[:40, :20].to_pandas()
     upload(visit, "table", "wide.csv", table.T)
+    assert "Columns (guessed)" in visit.explorer._menus["genes"].options
     visit.explorer.genes = "rows"
     assert "20 genes × 40 samples" in text(visit)
     visit.explorer.genes = "columns"

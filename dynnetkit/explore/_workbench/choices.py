@@ -85,7 +85,7 @@ def _menu(label: str, doc: str, objects: dict[str, Any]) -> Any:
 class Choices(param.Parameterized):
     """Only an upload can fill a file's slot. Lists that are typed have commas between them."""
 
-    dataset = _name("Your studies stay when you look at an example.", NONE, label="Data set")
+    dataset = _name("Choosing an example deletes nothing.", NONE, label="Data set")
     table = _file("Expression table", "Text, Excel, GCT, GEO, R, .h5ad or 10x files.")
     sheet = _file("Sample sheet or CLS", "One row per sample: traits, times, groups.")
     chip = _file("Chip or id table", "Gives probes or Ensembl ids their symbols.")
@@ -98,12 +98,12 @@ class Choices(param.Parameterized):
     holds = _menu(
         "The file holds",
         "Single cells are pooled before they are analysed.",
-        {"Guess": GUESS, "Samples": "samples", "Single cells": "cells"},
+        {"As guessed": GUESS, "Samples": "samples", "Single cells": "cells"},
     )
     genes = _menu(
         "Genes are the",
         "Change this if the preview is transposed.",
-        {"Guess": GUESS, "Rows": "rows", "Columns": "columns"},
+        {"As guessed": GUESS, "Rows": "rows", "Columns": "columns"},
     )
     annotations = param.ClassSelector(
         class_=tuple,
@@ -117,7 +117,7 @@ class Choices(param.Parameterized):
     decimal = _menu(
         "Decimal mark",
         "The other may group thousands.",
-        {"Guess": GUESS, "Point": ".", "Comma": ","},
+        {"As in the file": GUESS, "Point": ".", "Comma": ","},
     )
     part = _name("Which one of a workbook, zip, R or .h5ad file.", NONE, label="Sheet or layer")
     number_samples = param.Boolean(label="Number repeated ids", doc="As id_1, id_2 and so on.")
@@ -134,7 +134,7 @@ class Choices(param.Parameterized):
     scale = _menu(
         "The values are",
         "Linear values are TPM, FPKM or intensities. Logs are used as given.",
-        {"Guess": GUESS, "Read counts": "counts", "Linear": "linear", "Logs": "log"},
+        {"As guessed": GUESS, "Read counts": "counts", "Linear": "linear", "Logs": "log"},
     )
     subject = _name("The patient, donor or animal, if it repeats.", label="Subject or donor")
     group = _name("The groups, or arms, that the study compares.")

@@ -154,7 +154,7 @@ class DataPage(Explorer, Choices):
             sizing_mode="stretch_width",
         )
         slots = [slot.control() for slot in self._slots.values()]
-        return [source, *slots[:2], heading("Optional"), *slots[2:], self._reading]
+        return [heading("Data"), source, *slots[:2], heading("Optional"), *slots[2:], self._reading]
 
     def _design_controls(self) -> list[Any]:
         self._cells = pn.Column(
@@ -276,6 +276,8 @@ class DataPage(Explorer, Choices):
         types = levels_of(data[column].values) if cells and column else []
         self._menus["cell_type"].offer({"All": NONE} | {name: name for name in types})
         reading = json.loads(data.attrs.get("reading", "{}")) if self.table else {}
+        self._name_guess("holds", "cells" if cells else "samples")
+        self._name_guess("genes", reading.get("genes"))
         self._as_read = [name for name in reading.get("annotations", []) if name]
         columns = [name for name in dict.fromkeys(reading.get("columns", [])) if name]
         self._annotations.param.update(options=columns, value=self._as_read, disabled=not columns)
@@ -303,11 +305,15 @@ class DataPage(Explorer, Choices):
         )
         for name in (*_FACTS, "control"):
             self._offer(name)
-        guess, *scales = self.param["scale"].get_range().items()
-        found = next(label for label, scale in scales if scale == self._found["scale"])
-        first = f"{found} (guessed)" if self.scale is GUESS else "As guessed"
-        self._menus["scale"].offer({first: guess[1], **dict(scales)})
+        self._name_guess("scale", self._found["scale"])
         self._follow_choices()
+
+    def _name_guess(self, name: str, found: str | None) -> None:
+        """Make the first entry of a menu with fixed options say what was guessed."""
+        _, *options = self.param[name].get_range().items()
+        named = [f"{label} (guessed)" for label, value in options if value == found]
+        first = named[0] if named and getattr(self, name) is GUESS else "As guessed"
+        self._menus[name].offer({first: GUESS, **dict(options)})
 
     def _annotations_picked(self, event: Any) -> None:
         if event.new != self._as_read:

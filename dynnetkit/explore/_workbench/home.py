@@ -24,7 +24,7 @@ def home(
     """``go(route)`` opens a page. ``studies`` lists them, and ``ways_in`` start or open one."""
 
     def card(title: str, text: str, route: str, label: str) -> pn.Column:
-        words = text_pane(markup("heading", title) + markup("question", text), min_height=70)
+        words = text_pane(markup("heading", title) + markup("question", text), min_height=94)
         button = pmui.Button(label=f"{label} →", on_click=lambda _: go(route), **LOOK)
         return pn.Column(words, button, styles=_CARD, margin=8, sizing_mode="stretch_width")
 

@@ -92,7 +92,7 @@ class Slot(JSComponent):
     export function render({model}) {
         const box = document.createElement("div")
         box.innerHTML = `<label><span></span><input type="file"></label><progress hidden></progress>
-            <span class="hint"></span><span class="file"></span> <a>Sample file</a>
+            <span class="hint"></span><span class="file"></span> <a>Example</a>
             <button>Remove</button><p class="refusal" role="alert"></p>`
         const part = name => box.querySelector(name), input = part("input"), bar = part("progress")
         const show = () => {
