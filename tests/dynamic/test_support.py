@@ -154,6 +154,14 @@ def test_a_baseline_that_the_arms_share_counts_once():
     assert len(snapshots_of(course).after) == 18
 
 
+def test_a_declared_batch_links_no_genes():
+    values, batch = noise(4, 60, 2), np.arange(60) % 2
+    values[:2] += 4 * batch[:, None]
+    course = course_of(values).assign_coords(paired=False)
+    assert claims(MODELS["multitask"](course)) == [["g0", "g1"]]
+    assert claims(MODELS["multitask"](course.assign_coords(batch=("sample", batch)))) == []
+
+
 def test_a_signed_prior_favours_activators_and_repressors_alike():
     design = transitions_of(course_of(noise(3, 2, 8)))
     signed = nx.DiGraph([("g0", "g1", {"weight": 1}), ("g1", "g2", {"weight": -1})])

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dynnetkit.core.data import check_timecourse, flattened, is_paired
+from dynnetkit.core.data import check_timecourse, flattened, is_paired, labels
+from dynnetkit.core.design.facts import design as design_of
 from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.stats.scaling import z_scores
@@ -39,6 +40,11 @@ def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = N
         )
     order = np.lexsort((fingerprint(course.values[:, sample, of_time]), of_time))
     of_time, sample = of_time[order], sample[order]
+    arm = arms_of(course)[sample]
+    # Genes that share a batch effect are not linked, so the guard takes each batch for an arm.
+    if (batch := design_of(course).batch) in arrays.coords:
+        batches, of_batch = np.unique(labels(arrays[batch].values), return_inverse=True)
+        arm = arm * len(batches) + of_batch[order]
 
     # As one long series, the observations get the checks and z-scores of every other model.
     genes = {name: coord for name, coord in course.coords.items() if coord.dims == ("gene",)}
@@ -65,7 +71,7 @@ def snapshots_of(course: xr.DataArray, regulators: Iterable[Hashable] | None = N
         after=values,
         measured=measured,
         sample=pd.factorize(sample)[0] if is_paired(course) else np.arange(len(sample)),
-        arm=arms_of(course)[sample],
+        arm=arm,
         clock=course["time"].values[of_time],
         step=np.zeros(len(sample)),
         position=position,
