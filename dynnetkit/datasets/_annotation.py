@@ -143,10 +143,9 @@ def gene_sets(organism: Organism = "human", collection: str = "go") -> dict[str,
         return read_gene_sets(terms, category=_STRING_CATEGORIES[kind], info=names)
 
     is_native = taxon == HUMAN or kind == "go"
+    file = fetch(_MOUSE_GO if is_native and taxon == MOUSE else _HUMAN_SETS[kind])
     with quietly():
-        sets = read_gene_sets(
-            fetch(_MOUSE_GO if is_native and taxon == MOUSE else _HUMAN_SETS[kind])
-        )
+        sets = read_gene_sets(file)
     if kind == "reactome":  # the file has dashes for spaces
         sets = {name.replace("-", " "): genes for name, genes in sets.items()}
     if taxon == HUMAN:
