@@ -70,7 +70,7 @@ def test_one_fdr_covers_all_modules(modules, tmp_path):
     dnk.save(result, tmp_path / "sets.nc")
     table = enrichment_table(dnk.load(tmp_path / "sets.nc"))
     assert table[table.module == 2].hit_genes.iloc[0] == alone.hit_genes.values[0]
-    assert dnk.plot.enrichment(result).Rectangles.I["Set"][0].startswith("turquoise: Pathway")
+    assert "Pathway of planted module 1" in dnk.plot.enrichment(result)["Set"]
 
 
 def test_near_identical_sets_are_shown_once_and_all_tested(modules):

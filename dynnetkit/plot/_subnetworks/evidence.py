@@ -53,9 +53,10 @@ def subnetwork_significance(result: xr.Dataset) -> Figure:
     """
     check_result(result, *RANKINGS)
     measure = "entropy" if "entropy" in result else "score"
-    observed, null = result[measure].values, result[f"null_{measure}"].values
+    observed = result.get("tested_entropy", result[measure]).values
+    null = result[f"null_{measure}"].values
     low, high = (0, 1) if measure == "entropy" else (0, max(*observed, *null, 1) * 1.05)
-    heights, edges = np.histogram(null, _BINS, (low, high))
+    heights, edges = np.histogram(null.clip(min=low), _BINS, (low, high))
     tallest = max(int(heights.max()), 4)
     bars = hv.Rectangles(
         (edges[:-1], 0 * heights, edges[1:], heights),

@@ -98,18 +98,9 @@ def _as_result(scores: object) -> object:
                 f"It has {some(filter(None, table.columns), 8)}."
             )
         return result
-    frame = scores
-    if isinstance(scores, xr.DataArray) and scores.dims == ("gene", "sample"):
-        # ``read_expression`` takes the columns of such a table for samples, or for annotations.
-        if "p_value" in scores.coords or scores.sizes["sample"] > 20:
-            return scores
-        notes = {n: c.values for n, c in scores.coords.items() if c.dims == ("gene",)}
-        frame = pd.DataFrame(
-            notes | dict(zip(scores["sample"].values, scores.values.T, strict=True))
-        )
-    if not isinstance(frame, pd.DataFrame) or frame.empty:
+    if not isinstance(scores, pd.DataFrame) or scores.empty:
         return scores
-    result = _from_table(frame_table(frame, "The table"))
+    result = _from_table(frame_table(scores, "The table"))
     return scores if result is None else result
 
 
