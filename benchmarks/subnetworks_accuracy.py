@@ -82,18 +82,10 @@ def shuffled_labels():
 def galactose():
     network = dnk.datasets.galactose_network()
     knockout = dnk.datasets.galactose().sel(sample="gal4")
-    p_values = knockout.p_value.to_series()
-    p_values = p_values[p_values.index.isin(network)]
     for search in ("greedy", "annealing"):
         result = subnetworks.active(knockout, network, search=search)
         graph = subnetworks.stitch(result, network, result.subnetwork[:1])
         print(result.finding, sorted(name for _, name in graph.nodes(data="name")))
-
-        def analyse(random, run, search=search):
-            shuffled = p_values.set_axis(random.permutation(p_values.index))
-            return subnetworks.active(shuffled, network, search=search, permutations=99, rng=run)
-
-        report_false_findings(f"active ({search}), GAL4 scores shuffled", analyse)
 
 
 def stability(name, expr, sets, subsamples=20, share=0.8):
