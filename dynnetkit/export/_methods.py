@@ -17,6 +17,10 @@ _SENTENCES = {
     "preprocess.sample_quality": "Samples were screened for outliers",
     "preprocess.differential": "Differential expression by {by} was tested for each gene in a "
     "linear model with moderated variances, and the FDR was controlled over all genes",
+    "response.genes": "Each gene's response in time was tested with a moderated F test, and the "
+    "FDR was controlled over all genes",
+    "response.regulators": "Regulator activity was inferred with a univariate linear model, and "
+    "tested across the replicates and against random targets",
     "coexpression.soft_threshold": "The fit of the {network} network to scale-free topology was "
     "scanned over soft-threshold powers",
     "coexpression.modules": "Co-expression modules were found by WGCNA, in the {network} network "
@@ -32,8 +36,6 @@ _SENTENCES = {
     "{permutations} permutations",
     "enrich": "Gene sets were tested for over-representation against a background of {background} "
     "genes by the hypergeometric test, and the FDR was controlled over all sets and gene lists",
-    "response.genes": "Each gene was tested for a response through time",
-    "response.regulators": "Regulators' activities were estimated from their targets' responses",
     "tipping.iscore": "A tipping point was sought with the I-score",
     "tipping.dnb": "A tipping point was sought with the dynamic network biomarker (DNB)",
     "tipping.landscape": "A tipping point was sought with the single-sample landscape DNB",

@@ -342,7 +342,9 @@ class ResponseExplorer(Explorer):
         columns = ["regulator", "time", "level", "hits", "fdr"]
         table = TableView(
             "Regulators of branches",
-            lambda found: branch_table(found)[columns].rename(columns=in_words),
+            lambda found: (
+                branch_table(found)[columns].rename(columns=in_words).rename(columns={"Fdr": "FDR"})
+            ),
             paths,
             on_click=lambda row: self.param.update(regulator=str(row["Regulator"])),
         )

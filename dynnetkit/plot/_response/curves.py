@@ -123,7 +123,7 @@ def eigengene_heatmap(result: xr.Dataset, *, time: float | None = None) -> Figur
         for arm in arms
     ]
     values = means.stack(row=("gene", "sample")).transpose("row", "time")
-    title = f"Modules through time (* responds at FDR ≤ {FDR:g})"
+    title = f"Modules (* responds, FDR ≤ {FDR:g})"
     return heatmap_in_time(values, np.array(names), "Eigengene (z-score)", title, time)
 
 

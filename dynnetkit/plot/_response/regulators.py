@@ -44,9 +44,7 @@ def regulator_heatmap(result: xr.Dataset, *, top: int = 20, time: float | None =
     dots = hv.Points((columns, -rows), ["column", "row"]).opts(
         color="white", line_color=INK, size=6
     )
-    title = (
-        f"The best {len(scores)} of {result.sizes['regulator']:,} regulators (dot: FDR ≤ {FDR:g})"
-    )
+    title = f"Best {len(scores)} of {result.sizes['regulator']:,} (dot: FDR ≤ {FDR:g})"
     return heatmap_in_time(scores, scores["regulator"].values, "Activity score", title, time, dots)
 
 
