@@ -133,7 +133,7 @@ def test_a_whole_study_goes_from_counts_to_a_tipping_point_a_network_and_a_repor
     page, url, tmp_path
 ):
     course, _ = dnk.simulate.tipping_course(
-        genes=300, module=20, times=8, replicates=3, tipping_time=5, control=True
+        genes=300, module=20, times=8, replicates=6, tipping_time=5, control=True
     )
     arrays = dnk.as_expression(course)
     logs = arrays.to_pandas()
@@ -152,14 +152,14 @@ def test_a_whole_study_goes_from_counts_to_a_tipping_point_a_network_and_a_repor
     expect(page.get_by_role("row", name="Times")).to_contain_text("8: 1, 2, 3")
     page.get_by_role("tab", name="4 Analysis").click()
     page.get_by_role("button", name="Tipping points →").click()
-    expect(page.locator(".finding").first).to_contain_text(re.compile(r" at (time )?5\b"))
+    expect(page.locator(".finding").first).to_contain_text("Early warning at 5 h")
 
     page.get_by_role("button", name="Send chosen genes to").click()
     page.locator("li").filter(has_text="Dynamic networks").click()
     expect(page.get_by_text("sent here")).to_be_visible()
     browser.choose(page, "model", "Stationary")
     expect(page.locator(".control-hubs")).to_be_visible()
-    expect(page.locator(".status")).to_contain_text("3 samples × 8 times")
+    expect(page.locator(".status")).to_contain_text("6 samples × 8 times")
     finding = page.locator(".finding").inner_text()
     result = dnk.load(download(page, "Result", tmp_path))
     sent = [name.removeprefix(MARKUP) for name in result.target.values]
