@@ -39,7 +39,8 @@ def natural_height(model: models.Plot, width: float) -> float:
     if SQUARE in model.tags:
         return 0.9 * width + 0.2
     asked = (model.min_height or 0) / 96 * min(width / _USUAL_WIDTH, 1) ** 0.3
-    return max(min(1.1 + 0.5 * width, 4.4), asked)
+    names = max((len(axis.major_label_overrides) for axis in model.yaxis), default=0)
+    return max(min(1.1 + 0.5 * width, 4.4), asked, min(1.1 + 1.15 * _NAME_WIDTH * names, 9))
 
 
 class Panel:
