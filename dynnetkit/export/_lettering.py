@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -79,7 +80,7 @@ def fit_ticks(
         is_tall = is_x and turn == 0 and len(turns) > 1 and any(t.count("\n") > 1 for t in texts)
         if len(kept) == len(names) and not is_tall:
             break
-    look = {"ha": "right", "va": "center", "rotation_mode": "anchor"}
+    look: dict[str, Any] = {"ha": "right", "va": "center", "rotation_mode": "anchor"}
     if turn == 45:
         look["va"] = "top"
     elif is_x and turn == 0:
@@ -122,7 +123,8 @@ def fit_in_place(axes: Axes, labels: Sequence[Text]) -> None:
         for label in labels:
             label.set_fontsize(min(size, float(label.get_fontsize())))
             box = label.get_window_extent()
-            shift = np.maximum(frame.min - box.min, 0) + np.minimum(frame.max - box.max, 0)
+            shift = np.subtract(frame.min, box.min).clip(min=0)
+            shift += np.subtract(frame.max, box.max).clip(max=0)
             place = axes.transData.transform(label.get_position()) + shift
             label.set_position(tuple(to_data.transform(place)))
         boxes = [label.get_window_extent() for label in labels]
@@ -149,7 +151,8 @@ def place_names(axes: Axes, names: Sequence[Text], size: float, *, partly: bool 
         [radii[(centres == spot).all(axis=1)].max(initial=0) for spot in zip(x, y, strict=True)]
     )
     side = axes.bbox.width
-    *_, written, _ = textalloc.allocate(
+    allocate: Any = textalloc.allocate  # its annotations ask for lists of arrays
+    *_, written, _ = allocate(
         axes,
         x,
         y,

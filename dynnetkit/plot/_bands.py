@@ -38,7 +38,7 @@ def sample_bands(shown: xr.DataArray, also: list[str] | None = None) -> Bands:
         key += [m._replace(label=f"{name}: {m.label}", shape="square") for m in marks]
     thickness = 0.055 * genes
     foot = 0.5 + 0.25 * thickness
-    pixels = rgb(np.array(rows or [["#FFFFFF"] * samples]))
+    pixels = rgb(np.array(rows or [np.full(samples, "#FFFFFF")]))
     top = foot + thickness * len(pixels)
     return Bands(
         hv.RGB(pixels, ["column", "row"], bounds=(-0.5, foot, samples - 0.5, top)),

@@ -15,7 +15,7 @@ COLOR_BAR = {
     "title_text_font_style": "normal",
     "title_text_font_size": "9pt",
 }
-NO_TICK = (-1e9, "")  # HoloViews takes an empty list for a wish for the usual ticks
+NO_TICK = (-(10**9), "")  # HoloViews takes an empty list for a wish for the usual ticks
 
 
 def image(
