@@ -128,8 +128,10 @@ def stream_blocks(
     with ExitStack() as stack:
         cancel, ahead = None, len(blocks)
         if executor is None:
-            cancel, ahead = watcher.cancel if watcher else None, 4 * thread_count()
+            cancel, ahead = threading.Event(), 4 * thread_count()
             executor = stack.enter_context(ThreadPoolExecutor(thread_count()))
+            # However this ends, Ctrl-C too, running blocks stop at their next check.
+            stack.callback(cancel.set)
         futures = (executor.submit(_run_block, function, block, cancel) for block in blocks)
         stack.enter_context(serial_blas())
         running: deque[Future[Value]] = deque()

@@ -86,7 +86,7 @@ def sample_quality(expr: xr.DataArray, *, threshold: float = 5.0) -> xr.Dataset:
     can_flag = len(ids) >= _FEWEST_TO_FLAG
     outlier = (z > threshold) & (isolation > _FARTHER * np.median(isolation)) & can_flag
     if (cells := _design_cells(expr)) is not None:
-        for sample in np.flatnonzero(outlier):
+        for sample in np.flatnonzero(outlier).tolist():
             outlier[sample] = _stands_out(centred, sample, cells)
     tree = hierarchy.linkage(distances, "average")
     score, explained = _components(products)

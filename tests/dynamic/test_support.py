@@ -14,9 +14,8 @@ from scipy import stats
 import dynnetkit as dnk
 from dynnetkit import dynamic
 from dynnetkit.core.results import quietly
-from dynnetkit.core.work import check_cancelled
+from dynnetkit.core.work import check_cancelled, run_blocks
 from dynnetkit.dynamic._shared.candidates import prior_log_odds
-from dynnetkit.dynamic._shared.convergence import run_chains
 from dynnetkit.dynamic._shared.snapshots import snapshots_of
 from dynnetkit.dynamic._shared.support import p_values
 from dynnetkit.dynamic._shared.transitions import transitions_of
@@ -197,5 +196,5 @@ def test_ctrl_c_ends_chains_that_are_running():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), dnk.watch(ctrl_c):
-        run_chains(chain, [0, 1], "Sampling", None)
+        run_blocks(chain, [0, 1], "Sampling", None)
     assert ended == [1]

@@ -24,7 +24,7 @@ from dynnetkit.dynamic._nhdbn.regression import (
     Regression,
     Setup,
 )
-from dynnetkit.dynamic._shared.convergence import Convergence, Stopping, run_chains
+from dynnetkit.dynamic._shared.convergence import Convergence, Stopping
 from dynnetkit.dynamic._shared.edges import EDGE_IN_TIME
 
 _Job = tuple[int, np.random.SeedSequence]
@@ -76,7 +76,7 @@ def sampled(
 ) -> list[Posterior]:
     """The sampled posteriors under ``prior``, of every usable target."""
     jobs = _jobs(setup, seed)
-    return run_chains(partial(_sample, setup, prior, stopping), jobs, "Sampling networks", executor)
+    return run_blocks(partial(_sample, setup, prior, stopping), jobs, "Sampling networks", executor)
 
 
 def _jobs(setup: Setup, seed: int) -> list[_Job]:

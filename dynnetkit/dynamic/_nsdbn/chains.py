@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dynnetkit.core.compiled import kernel
-from dynnetkit.core.work import block_seeds, check_cancelled, spans
+from dynnetkit.core.work import block_seeds, check_cancelled, run_blocks, spans
 from dynnetkit.dynamic._nsdbn import moves
 from dynnetkit.dynamic._nsdbn.bde_score import (
     Observations,
@@ -34,7 +34,6 @@ from dynnetkit.dynamic._shared.convergence import (
     Diagnosis,
     Stopping,
     diagnose,
-    run_chains,
 )
 
 _MOVES_BETWEEN_CHECKS = 100_000
@@ -95,7 +94,7 @@ def sample(
         seen = switches(_join(states))
         hints = hints_from(seen.edge, seen.time, edges, len(data.first_row) - 1)
         chain = partial(_continue, _Sampler(data, weights, np.array(allowed), hints), kept, thin)
-        return run_chains(chain, blocks, f"Sampling {kept * thin:,} moves a chain", executor)
+        return run_blocks(chain, blocks, f"Sampling {kept * thin:,} moves a chain", executor)
 
     length = max(min(max(100_000, 100 * edges), max_moves // 2), draws)
     warm_up = moves.UNKNOWN if menu == moves.KNOWN_NUMBER else menu

@@ -1,16 +1,12 @@
 """Run Markov chains until they converge: R-hat, effective sample size and the stopping rule."""
 
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from dynnetkit.core.errors import check_number
-from dynnetkit.core.threads import thread_count
-from dynnetkit.core.work import Block, Value, run_blocks, watch
 
 BATCHES = 16
 LARGEST_R_HAT = 1.05
@@ -74,28 +70,6 @@ class Stopping:
             reached = Convergence(r_hat, effective, error, moves, converged)
             if converged or not (length := next_length(reached)):
                 return reached
-
-
-def run_chains(
-    function: Callable[[Block], Value],
-    blocks: Sequence[Block],
-    description: str,
-    executor: Executor | None,
-) -> list[Value]:
-    """``run_blocks`` for long blocks: after Ctrl-C, they end at their next ``check_cancelled``."""
-    if executor is not None:
-        return run_blocks(function, blocks, description, executor)
-    stop = threading.Event()
-
-    def until_stopped(block: Block) -> Value:
-        with watch(cancel=stop):
-            return function(block)
-
-    with ThreadPoolExecutor(thread_count()) as threads:
-        try:
-            return run_blocks(until_stopped, blocks, description, threads)
-        finally:
-            stop.set()
 
 
 def diagnose(draws: np.ndarray) -> Diagnosis:
