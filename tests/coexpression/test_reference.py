@@ -52,9 +52,10 @@ def test_deep_splits(overlap_and_tree, reference, deep_split):
 
 
 @pytest.mark.parametrize(
-    ("network", "power"), [("unsigned", 6), ("signed", 12), ("signed hybrid", 14)]
+    ("network", "fitting", "power"),
+    [("unsigned", 6, 6), ("signed", np.nan, 12), ("signed hybrid", 14, 6)],
 )
-def test_scan(liver, reference, network, power):
+def test_scan(liver, reference, network, fitting, power):
     expected = reference(f"wgcna/soft_threshold_{network.replace(' ', '_')}.csv")
     scan = co.soft_threshold(liver, expected.Power, network=network)
     expected["signed"] = -np.sign(expected.slope) * expected["SFT.R.sq"]
@@ -62,7 +63,7 @@ def test_scan(liver, reference, network, power):
     columns |= {f"{name}_connectivity": f"{name}.k." for name in ("mean", "median", "max")}
     for ours, theirs in columns.items():
         np.testing.assert_allclose(scan[ours], expected[theirs], rtol=0, atol=1e-4)
-    assert scan.fitting_power == power
+    np.testing.assert_array_equal([scan.fitting_power, scan.suggested_power], [fitting, power])
 
 
 def test_overlaps_and_tree(liver, overlap_and_tree, reference):

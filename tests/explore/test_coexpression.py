@@ -39,7 +39,7 @@ def test_study_tabs_compute_when_opened_and_follow_the_controls(study):
     assert explorer.content("Table: Gene sets").iloc[0, 0] == "Pathway of planted module 2"
     assert "of blue" in explorer.value(explorer.study.screen).finding
     assert "survival in the second data set" in explorer.value(explorer.study.screen).finding
-    assert b"Blue: HR" in explorer.download("Figure: Eigengene and trait", "svg")
+    assert b"Blue and survival" in explorer.download("Figure: Eigengene and trait", "svg")
     assert b"threshold 0.35:" in explorer.download("Figure: Hard-threshold fit", "svg")
     explorer.param.update(power=30, min_size=200)
     open_every_tab(explorer)

@@ -64,10 +64,13 @@ TABS = "[role=tab].MuiTab-root:visible"
 def drag(page, chance, name):
     """To and fro under the mouse, without waiting for the views."""
     control = page.locator(f".control-{name} .MuiSlider-root")
-    if not control.is_visible():
+    box = None
+    with suppress(TimeoutError):  # the last choice may be hiding this control just now
+        if control.is_visible():
+            control.scroll_into_view_if_needed(timeout=5000)
+            box = control.bounding_box(timeout=5000)
+    if box is None:
         return
-    control.scroll_into_view_if_needed()
-    box = control.bounding_box()
     xs = [box["x"] + box["width"] * chance.uniform(0.05, 0.4) for _ in range(4)]
     page.mouse.move(xs[0], y := box["y"] + box["height"] / 2)
     page.mouse.down()
@@ -80,8 +83,12 @@ def pick(page, chance, name):
     menu = page.locator(f".control-{name}").get_by_role("combobox")
     if not menu.is_visible() or not menu.is_enabled():
         return
-    menu.click()
     options, share = page.locator("li.MuiMenuItem-root"), chance.random()
+    try:
+        menu.click(timeout=15000)
+    except TimeoutError:
+        assert not menu.is_visible() or not menu.is_enabled()  # the last choice has hidden it
+        return
     expect(options.first).to_be_visible()
     with suppress(TimeoutError):  # the options may be replaced under the mouse
         options.nth(int(share * options.count())).click(timeout=5000)

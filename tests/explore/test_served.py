@@ -79,7 +79,7 @@ def test_counts_and_a_sheet_reach_modules_and_names_stay_text(page, url, planted
 
     page.goto("about:blank")
     page.set_content(report)
-    expect(page.locator(".finding").filter(has_text=f"tracks {MARKUP}")).to_have_count(1)
+    expect(page.locator("p.finding").filter(has_text=f"tracks {MARKUP}")).to_have_count(1)
     assert page.evaluate("window.ran") is None
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
@@ -117,7 +117,7 @@ def test_gct_cls_chip_and_a_network_give_stitched_subnetworks(page, url, tmp_pat
     browser.wait_for_figure(page, "2 subnetworks, stitched")
     titles = page.evaluate(browser.FIGURE_TITLES)
     expect(page.locator(".finding")).to_contain_text(MARKUP)
-    for tab, figure in (("Evidence", "epresentatives"), ("Classifier", "ote")):
+    for tab, figure in (("Evidence", "Representative genes"), ("Classifier", "ote")):
         page.get_by_role("tab", name=tab).click()
         browser.wait_for_figure(page, figure)
     assert page.evaluate("window.ran") is None

@@ -150,3 +150,11 @@ def test_one_sample_makes_no_finding_but_a_small_group_that_agrees_does():
     found = differential(labelled(values, arm=arm))
     assert found.student_p_value[0] < 1e-6
     assert np.flatnonzero(found.fdr <= 0.05).tolist() == [1]
+
+
+def test_a_spike_that_both_replicates_show_is_kept():
+    values, hour = noise(200, 24), np.arange(24) // 2
+    values[0, 10] += 20
+    values[1, 10:12] += 20
+    found = differential(labelled(values, hour=hour), "hour", control=0)
+    assert np.flatnonzero(found.fdr <= 0.05).tolist() == [1]

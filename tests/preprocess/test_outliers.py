@@ -4,6 +4,7 @@ import pytest
 import xarray as xr
 
 import dynnetkit as dnk
+from dynnetkit.plot._fitting import POINT_NAME
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +42,12 @@ def test_components_are_those_of_the_svd(planted):
 def test_figures_draw_and_name_the_outlier(quality):
     coloured = [dnk.plot.sample_pca(quality, color=name) for name in (None, "diet", "weight")]
     for figure in (dnk.plot.sample_tree(quality), *coloured):
-        named = [n for text in figure.traverse(specs=[hv.Labels]) for n in text["name"]]
-        assert named == [" S05"]
+        named = [n for text in figure.traverse(specs=[hv.Labels]) for n in text[POINT_NAME]]
+        assert [name.strip() for name in named] == ["S05"]
         assert hv.render(figure).renderers
-    assert len(hv.render(dnk.plot.sample_distributions(quality)).renderers) == 3
+    boxes = dnk.plot.sample_distributions(quality)
+    assert boxes.traverse(specs=[hv.Rectangles])[0]["Sample"].size == quality.sizes["sample"]
+    assert hv.render(boxes).renderers
 
 
 def test_animals_that_tip_are_kept_and_a_damaged_array_is_not():

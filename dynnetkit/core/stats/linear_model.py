@@ -91,12 +91,13 @@ def linear_tests(
         kept = np.broadcast_to(kept, (len(rows), values.shape[1]))[has_one]
         rows = rows[has_one]
         kept[np.arange(len(rows)), fit.outlier[has_one]] = 0
-        fit = fit_rows(values[rows], model, kept)
+        effects, fit = fit.tested_freedom[has_one], fit_rows(values[rows], model, kept)
         again = _tests(fit, prior[rows], prior_freedom, most)
         # A group of one outlier shows nothing. A small group whose samples all lie far out does.
-        if_untestable = 0 if removed else 1
+        counts = (fit.tested_freedom == effects) | (removed == 0)
         for ours, new in ((p_value, again.p_value), (effect_p_value, again.effect_p_value)):
-            ours[rows] = np.maximum(ours[rows], np.nan_to_num(new, nan=if_untestable))
+            ours[rows[counts]] = np.maximum(ours[rows], np.nan_to_num(new, nan=1))[counts]
+        fit = fit._replace(outlier=np.where(counts, fit.outlier, -1))
     return test._replace(p_value=p_value, effect_p_value=effect_p_value)
 
 

@@ -229,9 +229,10 @@ class TippingExplorer(Explorer):
 
     def _curves_tab(self) -> Tab:
         stages, now = self.analysis, (self.analysis.result, "time")
+        verdict = self._at_time("Permutation test", plot.tipping_curves, on_tap=self._tap_time)
         curves = self._at_time(
             "Candidate curves",
-            plot.tipping_curves,
+            plot.tipping_index,
             on_tap=self._tap_time,
             also=[main_table("Scores by time", stages.result)],
         )
@@ -249,7 +250,7 @@ class TippingExplorer(Explorer):
                 ),
             ],
         )
-        return Tab("Curves and network", [[curves, network], [self._borrowing_note()]])
+        return Tab("Curves and network", [[verdict, network], [curves], [self._borrowing_note()]])
 
     def _genes_tab(self) -> Tab:
         heatmap = self._at_time("Local scores", plot.tipping_heatmap, on_tap=self._tap_row)

@@ -26,6 +26,8 @@ METHODS = {
 }
 SETTINGS = ("method", "control", "case", "alpha", "switch_prior", "baseline", "summary")
 
+_FEWEST_SWINGING = 10
+
 
 class TippingStages:
     """The stages for one time course."""
@@ -122,6 +124,13 @@ def _local(wiring: xr.Dataset, result: xr.Dataset, query: str) -> xr.Dataset:
 
 
 def _genes(result: xr.Dataset, time: float | None) -> list[str]:
-    """A whole module, or the 50 best centres."""
-    top = result.sizes["gene"] if "member" in result else 50
-    return tipping.top_genes(result, time=existing(result, time), top=top)
+    """A whole module, or up to 50 centres: only those that swing themselves, if enough do."""
+    time = existing(result, time)
+    if "member" in result:
+        return tipping.top_genes(result, time=time, top=result.sizes["gene"])
+    genes = tipping.top_genes(result, time=time, top=50)
+    if "node_change" not in result:
+        return genes
+    change = result["node_change"].isel(time=time_position(result, time)).sel(gene=genes)
+    swinging = change["gene"].values[change.values > 0].tolist()
+    return swinging if len(swinging) >= _FEWEST_SWINGING else genes

@@ -70,7 +70,7 @@ def split_rows(lines: Lines, name: str, separator: str | None = None) -> Iterato
                     raise InputError(f"{name}, row {number}: a quotation mark is never closed.")
                 cells = quoted.findall(text := text + more[1])
             hidden = sum(cell.count(separator) for cell, _ in cells)
-        if something.search(text):
+        if hidden or something.search(text):
             yield Row(number, text, separator, text.count(separator) + 1 - hidden)
 
 
