@@ -152,7 +152,11 @@ def choose(page, name, option):
 
 def drag_and_click_first_gene(page):
     """In the subnetwork editor: its edges must follow the gene, and the click must name it."""
-    x, y, gene = page.evaluate(FIRST_GENE)
+    page.wait_for_function(FIGURES_FIT)
+    place = None
+    while place != (place := page.evaluate(FIRST_GENE)):  # the layout settles after drawing
+        page.wait_for_timeout(2000)
+    x, y, gene = place
     page.mouse.move(x, y)
     page.wait_for_function('Bokeh.require("core/ui_gestures").UIGestures.press_threshold > 1000')
     page.mouse.down()
