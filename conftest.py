@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from dynnetkit.explore._rehearsal import note_as_compiled
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -42,7 +44,9 @@ def _examples_write_to_a_scratch_folder(request, monkeypatch):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _studies_stay_out_of_the_home_folder(tmp_path_factory):
+def _nothing_is_kept_in_the_home_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DYNNETKIT_STUDIES", str(tmp_path_factory.mktemp("studies")))
+        patch.setenv("DYNNETKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        note_as_compiled()  # or each server that a test starts would compile everything
         yield

@@ -13,6 +13,7 @@ from pathlib import Path
 import dynnetkit as dnk
 from dynnetkit.core.errors import check_number, count
 from dynnetkit.explore._access import LOGIN_OPTIONS, checked_login, checked_origins, flag
+from dynnetkit.explore._rehearsal import compiling_meanwhile, note_as_compiled, rehearse
 from dynnetkit.explore._workbench.study import Given, Study
 
 _DAYS_KEPT = 30
@@ -129,15 +130,16 @@ def _serve(options: argparse.Namespace) -> None:
             webbrowser.open(url)
 
     try:
-        serve(
-            site,
-            port=options.port,
-            ready=ready,
-            address=options.address,
-            origins=origins,
-            use_xheaders=options.use_xheaders,
-            login=login,
-        )
+        with compiling_meanwhile():
+            serve(
+                site,
+                port=options.port,
+                ready=ready,
+                address=options.address,
+                origins=origins,
+                use_xheaders=options.use_xheaders,
+                login=login,
+            )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise dnk.InputError(
@@ -185,16 +187,17 @@ def _lab(options: argparse.Namespace) -> int:
     print(f"Copied {count(len(copied), 'notebook')} to {folder}, and left {len(kept)} untouched.")
     if options.copy_only:
         return 0
-    return subprocess.call(command, cwd=folder)
+    with compiling_meanwhile():
+        return subprocess.call(command, cwd=folder)
 
 
 def _prepare(options: argparse.Namespace) -> None:
-    from dynnetkit.explore._course import rehearse
     from dynnetkit.explore._workbench.routes import ROUTES
 
     for route, about in ROUTES.items():
         print(f"Compiling: {about.label}", flush=True)
         rehearse(route)
+    note_as_compiled()
     if not options.no_data:
         print("Fetching the example data", flush=True)
         dnk.datasets.fetch_all()

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from dynnetkit.cli import main
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
@@ -29,6 +31,21 @@ def test_lab_listens_on_the_port_that_is_asked_for(tmp_path, monkeypatch):
     assert main(["lab", str(tmp_path), "--port", "9123"]) == 0
     assert started[0][2:] == ["jupyterlab", "--port=9123", "--port-retries=0"]
     assert main(["lab", str(tmp_path), "--port", "0"]) == 1
+
+
+def test_only_the_first_use_compiles_in_the_background(tmp_path, monkeypatch):
+    def look(command, cwd):
+        children = [child for child in psutil.Process().children() if child not in before]
+        seen.append([(child.cmdline()[-2:], child.nice() != 0) for child in children])
+
+    seen, before = [], psutil.Process().children()
+    monkeypatch.setenv("DYNNETKIT_CACHE", str(tmp_path))
+    monkeypatch.setattr(subprocess, "call", look)
+    main(["lab", str(tmp_path)])
+    monkeypatch.setattr("dynnetkit.cli.rehearse", lambda route: None)
+    main(["prepare", "--no-data"])
+    main(["lab", str(tmp_path)])
+    assert seen == [[(["prepare", "--no-data"], True)], []]
 
 
 def test_the_course_is_copied_but_never_over_a_students_work(tmp_path):

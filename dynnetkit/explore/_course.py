@@ -1,4 +1,4 @@
-"""Get ready for a class: hand out the notebooks, and compile the kernels."""
+"""Hand out the course's notebooks."""
 
 from pathlib import Path
 
@@ -24,24 +24,3 @@ def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
     except OSError as error:
         raise dnk.InputError(f"Cannot copy the course to {folder}: {error.strerror}.") from error
     return copied, kept
-
-
-def rehearse(route: str) -> None:
-    """Compute every tab of an explorer's example, and its result for each entry of its menus.
-
-    Numba keeps on disk what that compiles.
-    """
-    import param
-
-    from dynnetkit.explore._workbench.routes import ROUTES
-
-    kind = ROUTES[route].explorer
-    explorer = kind(**kind.example())
-    settings = explorer.settings
-    for view in explorer.views:
-        for item in view.inputs:
-            explorer.values.compute(item, settings)
-    for name in settings:
-        if isinstance(setting := explorer.param[name], param.Selector):
-            for option in setting.objects:
-                explorer.values.compute(explorer.result_stage, settings | {name: option})

@@ -1,4 +1,7 @@
+import asyncio
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,7 @@ from playwright.sync_api import expect
 import dynnetkit as dnk
 from dynnetkit.explore._coexpression.tabs import choose_module_at
 from tests import browser
+from tests.explore.test_shell import until
 
 MARKUP = "<img src=x onerror=window.ran=1>"
 
@@ -97,6 +101,33 @@ def test_a_search_lists_every_probe_and_leaves_the_module_of_a_link(planted):
     said = explorer.header[-1].pane.object
     assert all(f"{probe} is in" in said for probe in planted.gene.values[:2])
     assert explorer.module == 4
+
+
+def test_a_large_network_shows_a_marked_draft_that_is_never_downloaded(planted, monkeypatch):
+    monkeypatch.setattr("dynnetkit.explore._coexpression.explorer._MOST_GENES_WITHOUT_DRAFT", 500)
+    monkeypatch.setattr("dynnetkit.explore._coexpression.stages.DRAFT_GENES", 200)
+    explorer, may_finish = dnk.explore.coexpression(planted, power=4), threading.Event()
+    exact = explorer.analysis.network.function
+    explorer.analysis.network.function = lambda *inputs: may_finish.wait() and exact(*inputs)
+    tree = next(view for view in explorer.views if view.title == "Gene tree")
+
+    def shows(genes):
+        return tree.pane[0].object and f"Tree of {genes} genes" in tree.pane[0].object.title.text
+
+    async def use():
+        explorer.main()
+        try:
+            await until(lambda: shows(200))
+            assert tree.draft.banner.visible
+            assert tree.pane.styles.get("opacity", "1") == "1"
+        finally:
+            may_finish.set()
+        assert b"Tree of 600 genes" in explorer.download("Figure: Gene tree", "svg")
+        await until(lambda: shows(600))
+        assert not tree.draft.banner.visible
+
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, use()).result()
 
 
 def test_a_bad_setting_is_an_input_error(planted):

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import holoviews as hv
 import numpy as np
@@ -69,9 +70,8 @@ def test_the_newest_setting_cancels_the_older_and_the_next_is_guessed():
         assert explorer.view.pane.styles["opacity"] == "1"
 
     explorer = Squares()
-    thread = threading.Thread(target=lambda: asyncio.run(use(explorer)))
-    thread.start()
-    thread.join()
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, use(explorer)).result()
     assert explorer.result.y == 9
 
 

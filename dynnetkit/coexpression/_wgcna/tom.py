@@ -27,7 +27,7 @@ from dynnetkit.core.work import check_cancelled, spans, stream_blocks, upper_til
 
 OVERLAPS = ("unsigned", "signed")
 PRODUCT = "Finding shared neighbours"
-_TERMS_AT_ONCE = 8192
+_TERMS_AT_ONCE = 3072
 # With fewer genes, or less to skip, reordering costs more than skipping saves.
 _FEWEST_GENES_TO_SKIP, _LEAST_SHARE_TO_SKIP = 10_000, 0.15
 

@@ -19,6 +19,7 @@ from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import cautions, parameters
 from dynnetkit.core.stats.correlation import METHODS
 from dynnetkit.explore._coexpression.stages import (
+    DRAFT_GENES,
     OF_THE_TREE,
     POWERS,
     FollowUpStages,
@@ -29,9 +30,10 @@ from dynnetkit.explore._coexpression.tabs import choose_module_at, find_clicked_
 from dynnetkit.explore._engine.cache import Cache
 from dynnetkit.explore._engine.calls import Call, option
 from dynnetkit.explore._engine.explorer import Explorer
-from dynnetkit.explore._engine.stages import Input, Settings
+from dynnetkit.explore._engine.stages import Input, Settings, Stage
 from dynnetkit.explore._engine.tabs import Tab
 from dynnetkit.explore._engine.views import (
+    Draft,
     FigureView,
     TableView,
     TextView,
@@ -47,6 +49,7 @@ from dynnetkit.plot._dendrogram import overlap_blocks
 # The correlations, and the overlaps of the present power and its two neighbours.
 _MATRICES_KEPT = 4
 _MOST_PROBES = 8
+_MOST_GENES_WITHOUT_DRAFT = 6000  # their exact modules take under 2 s
 _option = partial(option, "coexpression.modules")
 
 
@@ -141,7 +144,8 @@ class ModuleExplorer(Explorer):
     ) -> None:
         self.expr = expr = check_expression(expr)
         super().__init__(caption(expr), cache, **settings)
-        has_room = _MATRICES_KEPT * 4 * len(on_log_scale(expr)) ** 2 < self.values.cache.max_bytes
+        self._genes = len(on_log_scale(expr))
+        has_room = _MATRICES_KEPT * 4 * self._genes**2 < self.values.cache.max_bytes
         self.analysis = stages = ModuleStages(expr, has_room)
         other = None if other is None else check_expression(other)
         self.study = FollowUpStages(stages, other, lambda: self.executor)
@@ -227,6 +231,12 @@ class ModuleExplorer(Explorer):
         tree = f"result = result.assign(tree[{OF_THE_TREE}])\n" if is_static else ""
         return super().code() + tree
 
+    def _draft(self, figure: Callable[..., Any], stage: Stage) -> Draft | None:
+        if self._genes <= _MOST_GENES_WITHOUT_DRAFT:
+            return None
+        note = f"{DRAFT_GENES:,} random genes of {self._genes:,}. Modules and colours will change."
+        return Draft(note, figure, stage, awaits=self.analysis.network)
+
     def _network_tab(self) -> Tab:
         stages = self.analysis
 
@@ -257,6 +267,7 @@ class ModuleExplorer(Explorer):
             "module",
             on_tap=self._tap_tree,
             share=1.7,
+            draft=self._draft(plot.tree, stages.draft),
             also=[main_table("All genes and their modules", stages.modules)],
         )
         hubs = FigureView(
@@ -283,6 +294,7 @@ class ModuleExplorer(Explorer):
                 stages.traits,
                 on_tap=self._tap_traits,
                 share=1.1,
+                draft=self._draft(plot.module_traits, stages.draft_traits),
                 also=[main_table("Modules and traits", stages.traits)],
             )
         return Tab("Overlap and traits", [[overlap, traits]])
@@ -355,9 +367,10 @@ class ModuleExplorer(Explorer):
         self.power = int(np.clip(round(x), POWERS[0], POWERS[-1]))
 
     def _tap_tree(self, x: float, y: float) -> None:
-        result = self.value(self.analysis.modules)
-        label = np.take(result["label"].values[leaf_order(result)], round(x), mode="clip")
-        self.module = int(label) or self.module
+        result = self.values.known(self.analysis.modules, self.settings)
+        if isinstance(result, xr.Dataset):
+            label = np.take(result["label"].values[leaf_order(result)], round(x), mode="clip")
+            self.module = int(label) or self.module
 
     def _tap_traits(self, x: float, y: float) -> None:
         choose_module_at(self, self.analysis, -y, x)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,8 @@ from dynnetkit.plot._dendrogram import HEATMAP_SIDE
 
 POWERS = range(1, 31)
 OF_THE_TREE = ["connectivity", "tree_children", "tree_height", "tree_position"]
+DRAFT_GENES, DRAFT_RESAMPLES = 2500, 2
+_SMALLEST_DRAFT_MODULE = 10
 _MOST_EXPORTED = 1000  # genes of a module; a million edges are more than Cytoscape can show
 
 
@@ -57,21 +60,20 @@ class ModuleStages:
         cut = self.network, "min_size", "deep_split"
         unmerged = Stage("cut", _cut, *cut)
         self.dynamic = Stage("dynamic modules", _modules, unmerged, *cut, "merge_height")
-        self.modules = Stage("modules", self._modules, self.dynamic, "tree_cut", "cut_height")
+        recut = "tree_cut", "cut_height"
+        self.modules = Stage("modules", partial(_recut, expr), self.dynamic, *recut)
         self.overlap_blocks = Stage("overlap blocks", _overlap_blocks, self.network)
         self.traits = Stage("traits", _traits, self.modules)
         self.hubs = Stage("hubs", self._hubs, self.modules, "module", "hub_genes")
         self.strong_hubs = Stage("strong hubs", _strongest_edges, self.hubs, "edge_threshold")
         self.genes = Stage("genes", self._genes, self.modules, "module")
+        options = "power", "network", "min_size", "deep_split", "merge_height"
+        few = Stage("draft genes", _few_genes, self.usable)
+        self.draft = Stage("draft", _draft, few, self.usable, *options, *recut)
+        self.draft_traits = Stage("draft traits", _traits, self.draft)
 
     def _correlations(self, usable: Usable) -> np.ndarray | None:
         return usable.profiles.matrix() if self.has_room else None
-
-    def _modules(self, dynamic: xr.Dataset, tree_cut: str, height: float) -> xr.Dataset:
-        if tree_cut == "dynamic":
-            return dynamic
-        merged = co.merge_modules(self.expr, co.cut_static(dynamic, height))
-        return merged.assign(dynamic[OF_THE_TREE])
 
     def _hubs(self, result: xr.Dataset, module: int, top: int) -> nx.Graph:
         label = existing(result, module)
@@ -115,6 +117,36 @@ def _cut(network: Network, min_size: int, deep_split: int) -> np.ndarray:
 
 def _modules(unmerged: np.ndarray, network: Network, *options: Any) -> xr.Dataset:
     return find_modules(network, unmerged, ModuleOptions(*options))
+
+
+def _recut(expr: xr.DataArray, dynamic: xr.Dataset, tree_cut: str, height: float) -> xr.Dataset:
+    if tree_cut == "dynamic":
+        return dynamic
+    return co.merge_modules(expr, co.cut_static(dynamic, height)).assign(dynamic[OF_THE_TREE])
+
+
+def _few_genes(usable: Usable) -> Usable:
+    """A random sample of the genes, in which large modules keep their shares."""
+    genes = np.sort(np.random.default_rng(0).permutation(len(usable.values))[:DRAFT_GENES])
+    expr = usable.expr.isel(gene=np.flatnonzero(usable.genes)[genes])
+    profiles = usable.profiles.alike(usable.values[genes])
+    return replace(usable, expr=expr, dropped=np.full(len(genes), ""), profiles=profiles)
+
+
+def _draft(
+    few: Usable,
+    usable: Usable,
+    power: int,
+    network: str,
+    min_size: int,
+    deep_split: int,
+    merge_height: float,
+    *recut: Any,
+) -> xr.Dataset:
+    size = max(min_size * len(few.values) // len(usable.values), _SMALLEST_DRAFT_MODULE)
+    built = build_network(few, power, network)
+    dynamic = _modules(_cut(built, size, deep_split), built, size, deep_split, merge_height)
+    return _recut(few.expr, dynamic, *recut)
 
 
 def _strengths(graph: nx.Graph) -> list[float]:
@@ -166,6 +198,8 @@ class FollowUpStages:
         self.flow = Stage("flow", self._on_executor(co.power_flow), modules)
         self.stability = Stage("stability", self._on_executor(co.module_stability), modules)
 
+        resampling = partial(co.module_stability, resamples=DRAFT_RESAMPLES)
+        self.draft_stability = Stage("draft stability", self._on_executor(resampling), modules)
         if other is not None:
             preservation = self._on_executor(co.module_preservation, other)
             self.preservation = Stage("preservation", preservation, modules)

@@ -12,11 +12,16 @@ from dynnetkit import plot
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
 from dynnetkit.core.data import gene_names, trait_names
 from dynnetkit.core.results import parameters, quietly
-from dynnetkit.explore._coexpression.stages import FollowUpStages, ModuleStages, existing
+from dynnetkit.explore._coexpression.stages import (
+    DRAFT_RESAMPLES,
+    FollowUpStages,
+    ModuleStages,
+    existing,
+)
 from dynnetkit.explore._engine.explorer import Explorer
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._engine.tabs import LateTab, Rows, Tab
-from dynnetkit.explore._engine.views import FigureView, TableView, TextView, View, main_table
+from dynnetkit.explore._engine.views import Draft, FigureView, TableView, TextView, View, main_table
 from dynnetkit.explore._widgets.controls import IN_A_TAB, Menu, control
 from dynnetkit.explore._widgets.text import headline, markup, text_pane
 from dynnetkit.plot._coexpression.marks import NO_MODULE, blank, gene_points
@@ -144,6 +149,12 @@ def _stability(explorer: Explorer, stages: ModuleStages, study: FollowUpStages) 
         study.stability,
         on_tap=partial(choose_module_at, explorer, stages),
         also=[main_table("Stability", study.stability)],
+        draft=Draft(
+            f"{DRAFT_RESAMPLES} resamples so far.",
+            plot.module_stability,
+            study.draft_stability,
+            awaits=study.stability,
+        ),
     )
     inputs = study.stability, modules, "module"
     points = FigureView("Gene stability", gene_stability, *inputs)

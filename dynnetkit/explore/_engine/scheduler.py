@@ -26,7 +26,7 @@ from dynnetkit.explore._engine.stages import (
     failure_in,
     keys_of,
 )
-from dynnetkit.explore._engine.views import FigureView, View
+from dynnetkit.explore._engine.views import Draft, FigureView, View
 from dynnetkit.explore._widgets.text import markup, text_pane
 
 _MOST_FRAMES_AHEAD = 120
@@ -136,7 +136,16 @@ class Scheduler:
         later(self._advance, SECONDS_TO_SEND if quick else 0)
 
     def _needed(self) -> list[Input]:
-        return [item for view in self.open_views() for item in view.inputs]
+        views = self.open_views()
+        return [item for view in [*self._drafts(views), *views] for item in view.inputs]
+
+    def _drafts(self, views: Iterable[View]) -> list[Draft]:
+        """The drafts of those views that still wait for their slow stage."""
+        return [
+            view.draft
+            for view in views
+            if view.draft and view.draft.awaits in self.values.missing(view.inputs, self.settings())
+        ]
 
     @_in_turn
     def _advance(self) -> None:
@@ -220,15 +229,19 @@ class Scheduler:
             for view in self.open_views():
                 if view.pane is None and is_wanted(view):
                     self._redraw(view, self.settings())
-            for view in filter(is_wanted, self.open_views()):
+            wanted = list(filter(is_wanted, self.open_views()))
+            for view in [*self._drafts(wanted), *wanted]:
                 self._redraw(view, self.settings())
             settings, failures = self.settings(), []
             for view in self.open_views():
                 keys = keys_of(view.inputs, settings)
-                view.fade(view.shown != keys)
+                draft = view.draft
+                is_drafted = draft and draft.shown == keys_of(draft.inputs, settings)
+                view.fade(view.shown != keys and not is_drafted)
                 if view.failed and view.failed[0] == keys:
                     failures.append(view.failed[1])
-            needed = [self.values.known(item, settings) for item in self._needed()]
+            inputs = [item for view in self.open_views() for item in view.inputs]
+            needed = [self.values.known(item, settings) for item in inputs]
             is_busy = any(value is ABSENT for value in needed)
             self.status.update(is_busy, failure_in([*needed, *failures]))
 

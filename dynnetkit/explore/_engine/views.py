@@ -13,7 +13,7 @@ from dynnetkit.core.errors import count
 from dynnetkit.core.main_table import table
 from dynnetkit.explore._engine.cache import ABSENT, Cache
 from dynnetkit.explore._engine.frames import Canvas, Frame, Renderer
-from dynnetkit.explore._engine.stages import Failure, Input, Settings, keys_of
+from dynnetkit.explore._engine.stages import Failure, Input, Settings, Stage, keys_of
 from dynnetkit.explore._widgets.browser import DownloadMenu
 from dynnetkit.explore._widgets.controls import prompt
 from dynnetkit.explore._widgets.text import markup, text_pane
@@ -22,6 +22,7 @@ from dynnetkit.plot._style import holoviews_turn
 # The delay keeps a quick update from flickering.
 _STALE = {"transition": "opacity 0s 0.4s", "opacity": "0.3"}
 _CURRENT = {"transition": "none", "opacity": "1"}
+_OVER_THE_TITLE = {"position": "absolute", "top": "0", "left": "0", "right": "0", "z-index": "3"}
 # Bokeh can miss that a longer text has taken room from the figures, and leave them overlapping.
 _REFIT_FIGURES = """setTimeout(() => {
     for (const view of Bokeh.index.all_views())
@@ -89,6 +90,7 @@ class View:
     """
 
     pane: Any = None
+    draft: "Draft | None" = None
     on_download: Callable[[str, str], None]  # set by the explorer when the view's tab opens
 
     def __init__(self, title: str, make: Callable[..., Any], *inputs: Input) -> None:
@@ -154,7 +156,43 @@ class TextView(View):
         self.pane.object = content
 
 
-class FigureView(View):
+class _Drawn(View):
+    """A view whose content is a figure's frame, which is drawn off the page and cached."""
+
+    def is_cached(self, keys: Hashable, cache: Cache) -> bool:
+        return cache.get(("frame", self.title, keys)) is not ABSENT
+
+    def prepare(self, arguments: list[Any], keys: Hashable, cache: Cache) -> Frame:
+        def draw() -> Frame:
+            renderer = cache.compute(("renderer", self.title), Renderer)
+            with holoviews_turn, disable_pipeline():  # its record of each step takes time
+                return renderer.draw(self.make(*arguments))
+
+        return cache.compute(("frame", self.title, keys), draw)
+
+
+class Draft(_Drawn):
+    """A rough figure that stands in for a ``FigureView`` until the stage ``awaits`` is known.
+
+    It lies under a banner with its ``note``. It cannot be clicked, and is in no download.
+    """
+
+    of: "FigureView"
+
+    def __init__(self, note: str, make: Callable[..., Any], *inputs: Input, awaits: Stage) -> None:
+        super().__init__("", make, *inputs)
+        self.awaits = awaits
+        self.banner = text_pane(markup("caution", f"Draft: {note}"), visible=False)
+
+    def show(self, content: Frame) -> None:
+        self.of.paint(content)
+        self.of.shown, self.banner.visible = None, True
+
+    def leave(self) -> None:
+        self.shown, self.banner.visible = None, False
+
+
+class FigureView(_Drawn):
     """``make`` returns one HoloViews element or overlay, from its inputs alone.
 
     It is fastest if the elements stay the same, so that only their data change. Options other
@@ -163,6 +201,7 @@ class FigureView(View):
     ``share`` is the figure's part of its row's width. ``title`` must be unique in the explorer.
     ``sweep`` lists values of settings for which the figure is drawn in idle time.
     ``also`` lists the tables and networks to download beside the figure.
+    ``draft`` is shown while a slow stage is computed.
     """
 
     def __init__(
@@ -175,6 +214,7 @@ class FigureView(View):
         share: float = 1,
         sweep: Mapping[str, Sequence[float]] | None = None,
         also: Sequence[Output] = (),
+        draft: Draft | None = None,
     ) -> None:
         super().__init__(title, make, *inputs)
         self.on_tap, self.on_build, self.sweep = on_tap, on_build, sweep or {}
@@ -188,34 +228,38 @@ class FigureView(View):
             margin=(4, 0, 0, 4),
             styles={"flex": f"{share} 1 0", "min-width": "200px", "min-height": "240px"},
         )
+        if draft:
+            self.draft, draft.of, draft.title = draft, self, f"Draft of {title}"
+            draft.banner.styles = _OVER_THE_TITLE
+            self.pane.append(draft.banner)
 
     def leave(self) -> None:
         # Bokeh cannot show a figure again once its tab has been torn down.
         self.shown = self._canvas = self._plot.object = None
-
-    def is_cached(self, keys: Hashable, cache: Cache) -> bool:
-        return cache.get(("frame", self.title, keys)) is not ABSENT
-
-    def prepare(self, arguments: list[Any], keys: Hashable, cache: Cache) -> Frame:
-        def draw() -> Frame:
-            renderer = cache.compute(("renderer", self.title), Renderer)
-            with holoviews_turn, disable_pipeline():  # its record of each step takes time
-                return renderer.draw(self.make(*arguments))
-
-        return cache.compute(("frame", self.title, keys), draw)
+        if self.draft:
+            self.draft.leave()
 
     def show(self, content: Frame) -> None:
+        self.paint(content)
+        if self.draft:
+            self.draft.leave()
+
+    def paint(self, content: Frame) -> None:
         if self._canvas and self._canvas.fits(content):
             self._canvas.show(content)
             pn.io.push_notebook(self._plot)
             return
         self._canvas = Canvas(content)
         self._canvas.figure.min_height = None  # Panel would add up those of all the tabs
-        if on_tap := self.on_tap:
-            self._canvas.figure.on_event("tap", lambda event: on_tap(event.x, event.y))
+        if self.on_tap:
+            self._canvas.figure.on_event("tap", self._tapped)
         if self.on_build:
             self.on_build(self._canvas.figure)
         self._plot.object = self._canvas.figure
+
+    def _tapped(self, event: Any) -> None:
+        if self.on_tap and not (self.draft and self.draft.shown):
+            self.on_tap(event.x, event.y)
 
 
 def in_words(name: str) -> str:
