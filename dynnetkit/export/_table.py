@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import orjson
 import pandas as pd
 import xarray as xr
 import xlsxwriter
@@ -15,12 +16,14 @@ from dynnetkit.core.errors import InputError, check_choice, some
 from dynnetkit.core.main_table import names_along
 from dynnetkit.core.main_table import table as main_table
 from dynnetkit.core.results import cautions, parameters
+from dynnetkit.core.work import spans, steps
 from dynnetkit.io.safe_writing import PathLike, replacing
 from dynnetkit.io.tables.rows import protected
 
 FORMATS = ("csv", "xlsx", "tsv")
 Tabular: TypeAlias = pd.DataFrame | pd.Series | xr.DataArray | xr.Dataset
 _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of an Excel sheet
+_ROWS_AT_ONCE = 1000
 
 
 def table(data: Tabular, path: PathLike) -> None:
@@ -115,19 +118,33 @@ def _about(data: Tabular) -> dict[str, pd.DataFrame]:
 
 
 def _write_text(frame: pd.DataFrame, *, path: Path, separator: str) -> None:
-    safe = pd.DataFrame(
-        {
-            place: column if pd.api.types.is_numeric_dtype(column) else column.map(_inert)
-            for place, (_, column) in enumerate(frame.items())
-        }
-    )
-    header = [str(_inert(name)) for name in frame.columns]
+    columns = [column.array for _, column in frame.items()]
     # Excel takes a file for UTF-8 only if it starts with the byte order mark.
-    safe.to_csv(path, sep=separator, header=header, index=False, encoding="utf-8-sig")
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        file.write(separator.join(_field(name, separator) for name in frame.columns) + "\n")
+        for rows in steps(spans(len(frame), _ROWS_AT_ONCE), "Writing the table"):
+            fields = (_fields(column[rows], separator) for column in columns)
+            # Readers skip a blank line, so a lone empty field is quoted.
+            lines = (separator.join(row) or '""' for row in zip(*fields, strict=True))
+            file.write("\n".join(lines) + "\n")
 
 
-def _inert(cell: Any) -> Any:
-    return protected(cell) if isinstance(cell, str) else cell
+def _fields(cells: Any, separator: str) -> list[str]:
+    numbers = np.ascontiguousarray(cells)
+    if cells.dtype.name not in ("float64", "float32", "int64") or np.isinf(numbers).any():
+        return [_field(cell, separator) for cell in cells]
+    # orjson writes the same digits as pandas, ten times as fast.
+    text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return text[1:-1].replace("null", "").split(",")
+
+
+def _field(cell: Any, separator: str) -> str:
+    if pd.isna(cell) is True:
+        return ""
+    text = protected(cell) if isinstance(cell, str) else str(cell)
+    if any(mark in text for mark in (separator, '"', "\n", "\r")):
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def _write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
