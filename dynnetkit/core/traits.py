@@ -15,7 +15,7 @@ from dynnetkit.core.data import (
     trait_names,
     trait_values,
 )
-from dynnetkit.core.design.facts import design
+from dynnetkit.core.design.facts import control_of, design
 from dynnetkit.core.design.roles import guess_control, is_batch_name, is_id_name, words
 from dynnetkit.core.errors import InputError, some
 from dynnetkit.core.stats.survival import Survival
@@ -32,9 +32,10 @@ def read_traits(
 ) -> tuple[dict[str, Trait], list[str]]:
     """The chosen (or all) traits by name, with cautions.
 
-    A category gives one 0/1 indicator per level, named ``trait=level``; one whose ``order`` is
-    given becomes 0, 1, 2... A time and its event are one survival trait, whichever of the two is
-    asked for. Traits that are constant, or that are ids, names or dates, are left out.
+    A category gives one 0/1 indicator per level, named ``trait=level``, the control's first; one
+    whose ``order`` is given becomes 0, 1, 2... A time and its event are one survival trait,
+    whichever of the two is asked for. Traits that are constant, or that are ids, names or dates,
+    are left out.
     """
     columns, pairs = trait_values(data), survival_pairs(data)
     for name, steps in (order or {}).items():
@@ -76,9 +77,11 @@ def read_traits(
         elif values.nunique() > MOST_LEVELS or values.nunique() == values.count():
             not_categories.append(name)
         else:
+            control = control_of(data, column)
+            ordered = sorted(values.dropna().unique(), key=lambda v: (label(v) != control, str(v)))
             levels = {
                 f"{column}={level}": np.where(values.isna(), np.nan, values == level)
-                for level in sorted(values.dropna().unique(), key=str)
+                for level in ordered
             }
             if name != column and name not in levels:
                 raise InputError(f"No trait is called {name}. There are: {some(levels, 12)}.")
@@ -145,7 +148,7 @@ def _survival(
 
 
 def one_trait(data: xr.DataArray | xr.Dataset, name: str) -> tuple[str, Trait, list[str]]:
-    """One trait's full name, values and cautions. Of two levels, the later stands for both."""
+    """One trait's full name, values and cautions. Of two levels, the case stands for both."""
     if not isinstance(name, str):
         raise InputError(f"trait must name one of {some(trait_names(data), 10)}, not {name!r}.")
     found, cautions = read_traits(data, name)

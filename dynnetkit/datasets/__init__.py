@@ -15,7 +15,7 @@ from dynnetkit.datasets._cohorts import (
     pasilla,
     yeast_cell_cycle,
 )
-from dynnetkit.datasets._downloads import fetch_all
+from dynnetkit.datasets._downloads import fetch_all, raw_file
 from dynnetkit.datasets._geo_string import geo, string_network
 from dynnetkit.datasets._rna_seq import covid, irradiation, melanoma, tcell_activation
 from dynnetkit.datasets._time_courses import (
@@ -54,6 +54,7 @@ __all__ = [
     "lymphoma",
     "melanoma",
     "pasilla",
+    "raw_file",
     "regulators",
     "string_network",
     "symbols",

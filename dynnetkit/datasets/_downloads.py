@@ -12,7 +12,7 @@ import pooch
 import xarray as xr
 from xopen import xopen
 
-from dynnetkit.core.errors import InputError
+from dynnetkit.core.errors import InputError, check_choice
 from dynnetkit.core.results import warn
 from dynnetkit.core.work import steps
 from dynnetkit.io.safe_writing import PathLike, replacing
@@ -138,6 +138,30 @@ def fetch_all(folder: PathLike | None = None) -> Path:
             with replacing(folder / name) as draft:
                 shutil.copyfile(file, draft)
     return folder
+
+
+def raw_file(name: str) -> Path:
+    """Download one file of the example data, as its authors published it.
+
+    Parameters
+    ----------
+    name : str
+        The file's name, such as ``"pasilla_gene_counts.tsv"``.
+
+    Returns
+    -------
+    pathlib.Path
+        Where it is kept, for the readers.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.read_expression(dnk.datasets.raw_file("pasilla_gene_counts.tsv")).sizes["sample"]
+    7
+    """
+    by_name = {Path(pinned).name: pinned for pinned in PINNED}
+    check_choice("name", name, by_name)
+    return fetch(by_name[name])
 
 
 def cited(data: xr.DataArray, source: str, citation: str) -> xr.DataArray:

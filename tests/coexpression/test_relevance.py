@@ -114,3 +114,12 @@ def test_bad_input_names_the_cause(pair, found):
     ):
         with pytest.raises(dnk.InputError, match=message):
             call()
+
+
+@pytest.mark.parametrize(("case", "control"), [("COVID-19", "Healthy"), ("treated", "control")])
+def test_findings_name_the_case_whatever_the_alphabet_says(planted, case, control):
+    result = dnk.coexpression.modules(planted, 4)
+    state = ("sample", np.where(result.eigengene.values[0] > 0, case, control))
+    table = dnk.coexpression.module_traits(result.assign_coords(state=state), "state")
+    assert table.trait.values.tolist() == [f"state={control}", f"state={case}"]
+    assert table.finding.startswith(f"Turquoise tracks state={case} (r = 0.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import xarray as xr
 
 from dynnetkit.coexpression._traits.association import (
@@ -90,7 +91,9 @@ def _strongest_link(table: xr.Dataset, result: xr.Dataset, adjustment: Adjustmen
         return f"No module tracks a trait at an FDR of {FDR:g}{adjustment.in_words}."
     # The guards decide which links hold. Among those, the closest correlation leads.
     strength = table["p_value" if adjustment.in_words else "student_p_value"]
-    place = strength.where(passes).argmin(...)
+    # A category's two levels mirror each other. The later one is the case, so it wins the tie.
+    is_best = np.isclose(strength.where(passes), strength.where(passes).min(), 1e-6, 0)
+    place = dict(zip(strength.dims, np.argwhere(is_best)[-1], strict=True))
     best = table.isel(place)
     finding = (
         f"{best['module_color'].item().capitalize()} tracks {best['trait'].item()} "
