@@ -129,7 +129,7 @@ def new_page(width=1366, height=768):
                 page.problems.append(f"request to {request.url}")
 
         page.on("request", note_if_outside)
-        page.on("pageerror", lambda error: page.problems.append(str(error)))
+        page.on("pageerror", lambda error: page.problems.append(error.stack or str(error)))
         yield page
         browser.close()
 

@@ -11,6 +11,7 @@ import panel as pn
 from dynnetkit.explore._engine.background import (
     SECONDS_TO_SEND,
     Job,
+    Later,
     mark_busy,
     page_thread,
     step_through,
@@ -90,6 +91,8 @@ class Scheduler:
         self._job: Job | None = None
         self._guesses: Iterator[Job | None] = iter(())
         self._is_sweeping = False
+        # Drawing follows the newest change to its thread, where it cannot cut into the next one.
+        self._later: Later
         self.turn = threading.RLock()
 
     def start(self) -> None:
@@ -124,6 +127,7 @@ class Scheduler:
             self.compute()
             self._draw()
             return
+        self._later = later
         if job := self._job:
             missing = self.values.missing(self._needed(), settings)
             job.is_awaited = job.stage.key(job.settings) in [s.key(settings) for s in missing]
@@ -172,7 +176,7 @@ class Scheduler:
     def _run(self, job: Job) -> None:
         def finished() -> None:
             self._job = None
-            self._advance()
+            self._later(self._advance, 0)
 
         self._job = job
         job.start(self.values, self.status.progress, finished)

@@ -25,8 +25,10 @@ _CURRENT = {"transition": "none", "opacity": "1"}
 _OVER_THE_TITLE = {"position": "absolute", "top": "0", "left": "0", "right": "0", "z-index": "3"}
 # Bokeh can miss that a longer text has taken room from the figures, and leave them overlapping.
 _REFIT_FIGURES = """setTimeout(() => {
-    for (const view of Bokeh.index.all_views())
-        if (view.model.type === "Plot" && view.canvas.bbox.height !== view.bbox.height)
+    const plots = [...Bokeh.index.all_views()].filter(view => view.model.type === "Plot")
+    // A figure without a layout is still being built, and its page will be laid out after that.
+    for (const view of plots.every(plot => plot.layout) ? plots : [])
+        if (view.canvas.bbox.height !== view.bbox.height)
             view.compute_layout()
 }, 200)"""
 COMPACT = """

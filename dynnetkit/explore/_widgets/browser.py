@@ -123,17 +123,29 @@ class DownloadButtons(FileChoice):
     }"""
 
 
-class EchoFilter(JSComponent):
-    """Invisible. Stops a notebook from sending the kernel's own changes back to it.
+class KernelLink(JSComponent):
+    """Invisible. Makes a notebook send changes to its kernel as a served page would.
 
-    Panel does so for every change. An echo that arrives after the next change would undo that one,
-    as if the user had chosen the older value. Bokeh marks such changes, and its server drops them.
+    Panel sends the kernel's own changes back to it, and a late echo would undo the user's next
+    change. It also packs changes into one message, which the kernel drops whole if one of them
+    concerns a figure that has just been replaced. So echoes are left out, and each model gets a
+    message of its own.
     """
 
     _esm = """
     export function render({view}) {
-        const page = view.model.document, patch = page.create_json_patch.bind(page)
-        page.create_json_patch = events => patch(events.filter(event => event.sync))
+        const link = view.model.document.roots().find(root => root.process_events)
+        if (link === undefined) return
+        const send = Object.getPrototypeOf(link).process_events.bind(link)
+        link.process_events = () => {
+            const byModel = new Map()
+            for (const event of link._event_buffer.splice(0).filter(event => event.sync)) {
+                const model = event.model ?? event
+                byModel.set(model, [...byModel.get(model) ?? [], event])
+            }
+            link._blocked = byModel.size > 0
+            for (link._event_buffer of byModel.values()) send()
+        }
     }"""
 
 
