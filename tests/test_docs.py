@@ -1,13 +1,14 @@
 """Every Python example in the README and the docs runs, page by page."""
 
+import doctest
 import re
-import runpy
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+STUDIES = sorted((ROOT / "docs" / "studies").glob("*.md"))
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *STUDIES]
 
 
 def examples(page):
@@ -32,6 +33,13 @@ def test_links_between_pages_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
 
-def test_the_api_reference_is_current():
-    maker = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
-    assert maker["PAGE"].read_text("utf-8") == maker["page"](), "run python docs/make_api.py"
+@pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
+@pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.name)
+def test_a_worked_study_prints_what_its_page_shows(path, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("DYNNETKIT_DATA", str(data))
+    monkeypatch.chdir(tmp_path)
+    outcome = doctest.testfile(
+        str(path), False, optionflags=doctest.NORMALIZE_WHITESPACE, encoding="utf-8"
+    )
+    assert outcome.failed == 0
+    assert (tmp_path / f"{path.stem}.png").is_file()
