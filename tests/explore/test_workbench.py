@@ -175,6 +175,36 @@ def test_the_sample_files_fit_one_another(visit):
         assert shown in text(visit)
 
 
+def test_p_values_and_a_network_are_enough_for_subnetworks(visit, tmp_path, monkeypatch):
+    visit.go("data", visit.site.studies.new(visit.owner, {"dataset": "Your files"}))
+    for slot in ("p_values", "network"):
+        name, content = sample_files()[slot]
+        assert not upload(visit, slot, name, content)
+        (tmp_path / name).write_text(content)
+    visit.go("subnetworks")
+    monkeypatch.chdir(tmp_path)
+    exec(visit.explorer.download("Python", "py"), names := {})
+    assert names["result"].method == "subnetworks.active"
+    xr.testing.assert_identical(names["result"], visit.explorer.result)
+
+
+def test_public_annotation_is_added_only_when_it_is_chosen(site, data):
+    visit = follow(site, "data?data.dataset=Pasilla+(raw+counts)", "annotator")
+    ids = [*dnk.datasets.symbols("human")][:300]
+    values = np.random.default_rng(0).normal(8, 1, (300, 8))
+    upload(visit, "table", "table.csv", pd.DataFrame(values, ids, [*"abcdefgh"]))
+    page, stage = visit.explorer, site.preparation.study
+    assert set(page.value(stage).data) == {"expr"}
+    page.param.update(add_symbols=True, public_sets="hallmarks", public_targets=True)
+    study = page.value(stage).data
+    assert study["expr"].symbol.sel(gene="ENSG00000000003") == "TSPAN6"
+    assert len(study["gene_sets"]) == 50 and study["targets"].has_edge("TP53", "CDKN1A")
+    page.param.update(add_symbols=False, public_sets="", public_targets=False)
+    page.param.update(organism="yeast", public_network="physical")
+    assert "YBR020W" in page.value(stage).data["network"]
+    assert "string_network(4932, physical=True)" in page.value(stage).code
+
+
 def test_the_design_is_shown_and_set(visit, planted):
     table = planted[:100, :24].to_pandas()
     sheet = {"treatment": ["PBS", "LPS"] * 12, "sex": [*"ffmm"] * 6, "plate": [1] * 12 + [2] * 12}

@@ -9,10 +9,12 @@ from typing import Any
 import param
 
 from dynnetkit.core.errors import InputError, check_choice
+from dynnetkit.datasets._annotation import TAXA
 
 OWN_FILES = "Your files"
 GUESS, NONE = None, ""
-FILES = ("table", "sheet", "chip", "network", "gene_sets", "other", "transcripts", "saved")
+SLOTS = ("table", "sheet", "chip", "network", "gene_sets", "p_values", "other", "transcripts")
+FILES = (*SLOTS, "saved")
 # The options of read_expression, by the name of their choice.
 READING = {
     "genes": "genes",
@@ -91,9 +93,28 @@ class Choices(param.Parameterized):
     chip = _file("Chip or id table", "Gives probes or Ensembl ids their symbols.")
     network = _file("Network", "SIF, GraphML, XGMML or an edge list.")
     gene_sets = _file("Gene sets", "A GMT file, for enrichment.")
+    p_values = _file("Table of p-values", "From DESeq2, edgeR or limma, for subnetworks.")
     other = _file("Second table", "Other samples, to see which modules hold.")
     transcripts = _file("Genes of transcripts", "A table or GTF, to sum transcripts.")
     saved = _file("Open a saved result", "A .nc file from an explorer or a notebook.")
+
+    organism = _menu(
+        "Organism",
+        "What you choose below is downloaded once.",
+        {{"ecoli": "E. coli"}.get(name, name.capitalize()): name for name in TAXA},
+    )
+    add_symbols = param.Boolean(label="Look up symbols", doc="For Ensembl or Entrez ids.")
+    public_network = _menu(
+        "Public network",
+        "An uploaded network takes its place.",
+        {"None": NONE, "STRING, physical links": "physical", "STRING, all links": "all"},
+    )
+    public_sets = _menu(
+        "Public gene sets",
+        "Uploaded sets take their place.",
+        {"None": NONE, "Hallmarks": "hallmarks", "GO processes": "go", "Reactome": "reactome"},
+    )
+    public_targets = param.Boolean(label="Known regulators", doc="CollecTRI, for human and mouse.")
 
     holds = _menu(
         "The file holds",

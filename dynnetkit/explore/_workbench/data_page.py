@@ -35,10 +35,13 @@ from dynnetkit.explore._workbench.routes import ROUTES
 from dynnetkit.explore._workbench.study import Study
 from dynnetkit.explore._workbench.uploads import Slot
 
-SLOTS = ("table", "sheet", "chip", "network", "gene_sets", "other", "transcripts")
 _STEPS = ("1 Files", "2 Design", "3 Quality", "4 Analysis")
 _FACTS = ("subject", "group", "batch", "time", "cell_types")
-_FIXED_MENUS = ("holds", "genes", "decimal", "aggregate", "scale", "transform")
+_FIXED_MENUS = (
+    *("holds", "genes", "decimal", "aggregate", "scale", "transform"),
+    *("organism", "public_network", "public_sets"),
+)
+_PUBLIC = ("organism", "add_symbols", "public_network", "public_sets", "public_targets")
 _SMALL_CHIPS = {"& .MuiChip-root": {"height": 20}}
 _NEAR = 0.03  # of a figure's width and height, for a click to mean a sample
 
@@ -108,7 +111,8 @@ class DataPage(Explorer, Choices):
         """Put a file in its slot, and forget what was said of an example or an older table."""
         changes: dict[str, Any] = {slot: upload}
         if slot in ("table", "sheet", "chip") and self.dataset != OWN_FILES:
-            forgotten = {name: value for name, value in DEFAULTS.items() if name not in FILES}
+            kept = (*FILES, *_PUBLIC)
+            forgotten = {name: value for name, value in DEFAULTS.items() if name not in kept}
             changes = forgotten | changes | {"dataset": OWN_FILES}
             for view in self.views:  # or the example would stay, if the file cannot be read
                 if isinstance(view, TextView):
@@ -154,7 +158,9 @@ class DataPage(Explorer, Choices):
             sizing_mode="stretch_width",
         )
         slots = [slot.control() for slot in self._slots.values()]
-        return [heading("Data"), source, *slots[:2], heading("Optional"), *slots[2:], self._reading]
+        public = [heading("From public databases"), *self._controls(*_PUBLIC)]
+        own = [heading("Optional files"), *slots[2:]]
+        return [heading("Data"), source, *slots[:2], *public, *own, self._reading]
 
     def _design_controls(self) -> list[Any]:
         self._cells = pn.Column(

@@ -51,6 +51,9 @@ def reading_table(study: Study) -> str:
         "Network": f"{len(network):,} nodes, {len(network.edges):,} edges"
         if isinstance(network, nx.Graph)
         else "",
+        "P-values": f"{study.data['p_values'].sizes['gene']:,} genes, which Subnetworks will use"
+        if "p_values" in study.data
+        else "",
         "Second data set": caption(study.data["other"]) if "other" in study.data else "",
         "Gene sets": f"{len(study.data['gene_sets']):,}" if study.data.get("gene_sets") else "",
     }

@@ -10,13 +10,17 @@ import dynnetkit as dnk
 from dynnetkit.core.data import flattened, label
 from dynnetkit.core.design.facts import scale_of
 from dynnetkit.core.errors import InputError
+from dynnetkit.datasets._annotation import TAXA
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._workbench import single_cells
 from dynnetkit.explore._workbench.advice import in_page_words
 from dynnetkit.explore._workbench.choices import DEFAULTS, GUESS, NONE, OWN_FILES, READING, listed
 from dynnetkit.explore._workbench.study import Study
+from dynnetkit.subnetworks._active.p_values import as_result
 
 MOST_SAMPLES = 5000
+_PUBLIC = ("public_network", "public_sets", "public_targets")
+_READERS = {"other": "read_expression", "network": "read_network", "gene_sets": "read_gene_sets"}
 Chosen = SimpleNamespace  # the choices that a step depends on
 
 
@@ -32,19 +36,24 @@ class Preparation:
             "grouped", _stated, [self.pooled], "scale", "subject", "group", "batch"
         )
         self.stated = _step("stated", _stated, [self.grouped], "control")
-        self.merged = _step("merged", _merged, [self.stated], "left_out", "symbols", "replicates")
+        named = _step("named", _named, [self.stated], "organism", "add_symbols")
+        self.merged = _step("merged", _merged, [named], "left_out", "symbols", "replicates")
         steps = ("min_count", "transform", "floor", "remove_batch", "keep", "most_variable")
         self.cleaned = _step("cleaned", _cleaned, [self.merged], *steps)
         self.designed = _step("designed", _laid_out, [self.cleaned], "time", "stages")
-        extras = _step("extras", _extras, [], "network", "gene_sets", "other")
-        self.study = Stage("study", _joined, self.designed, extras)
+        public = _step("public", _public, [], "organism", *_PUBLIC)
+        self.extras = _step("extras", _extras, [public], *_READERS, "p_values")
+        self.study = Stage("study", _joined, self.designed, self.extras)
         self.checked = _step("checked", _with_quality, [self.designed])
         self.quality = Stage("quality", lambda study: study.data["result"], self.checked)
 
     def _read(self, chosen: Chosen) -> Study:
         if (table := chosen.table) is None:
             if chosen.dataset == OWN_FILES:
-                raise InputError("Upload an expression table, or choose an example.")
+                raise InputError(
+                    "Upload an expression table, or choose an example. With only p-values and a "
+                    "network, go straight to Subnetworks."
+                )
             return self._load_example(chosen.dataset)
         if chosen.holds == "cells" or (chosen.holds is GUESS and single_cells.are_in(table)):
             return single_cells.read(table, chosen.sheet)
@@ -90,6 +99,13 @@ def _stated(study: Study, chosen: Chosen) -> Study:
 
 def _preprocessed(study: Study, step: str, **options: Any) -> Study:
     return study.apply(name := measured(study), f"preprocess.{step}", name, **options)
+
+
+def _named(study: Study, chosen: Chosen) -> Study:
+    if not chosen.add_symbols:
+        return study
+    name = measured(study)
+    return study.apply(name, "datasets.add_symbols", name, organism=chosen.organism)
 
 
 def _merged(study: Study, chosen: Chosen) -> Study:
@@ -159,12 +175,26 @@ def _with_quality(study: Study, _: Chosen) -> Study:
     return study.given("result", renamed, 'result.assign_coords(sample=result["array"].values)')
 
 
-def _extras(chosen: Chosen) -> Study:
-    readers = {"other": "read_expression", "network": "read_network", "gene_sets": "read_gene_sets"}
-    study = Study()
-    for name, reader in readers.items():
+def _public(chosen: Chosen) -> Study:
+    study, organism = Study(), chosen.organism
+    if links := chosen.public_network:
+        is_physical = links == "physical"
+        study = study.call(
+            "network", "datasets.string_network", TAXA[organism], physical=is_physical
+        )
+    if chosen.public_sets:
+        study = study.call("gene_sets", "datasets.gene_sets", organism, chosen.public_sets)
+    if chosen.public_targets:
+        study = study.call("targets", "datasets.regulators", organism)
+    return study
+
+
+def _extras(study: Study, chosen: Chosen) -> Study:
+    for name, reader in _READERS.items():
         if file := getattr(chosen, name):
             study = study.call(name, reader, file)
+    if file := chosen.p_values:
+        study = study.given("p_values", as_result(file), repr(file))
     return study
 
 

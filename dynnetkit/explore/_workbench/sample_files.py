@@ -20,6 +20,9 @@ def sample_files() -> dict[str, list[str]]:
     )
     network = nx.relabel_nodes(nx.random_regular_graph(4, len(table), 0), dict(enumerate(symbols)))
     sets = {"FIRST_SET": symbols[:30], "SECOND_SET": symbols[30:60]}
+    tested = dnk.preprocess.differential(
+        expr.assign_coords(symbol=("gene", symbols.values)), "diet", control="chow"
+    )
     return {
         "table": ["expression.csv", first.to_csv()],
         "sheet": ["samples.csv", sheet.loc[first.columns].round(1).to_csv()],
@@ -30,5 +33,6 @@ def sample_files() -> dict[str, list[str]]:
             "".join("\t".join([name, "simulated", *genes]) + "\n" for name, genes in sets.items()),
         ],
         "transcripts": ["transcripts.csv", "transcript,gene\nT1.1,G1\nT1.2,G1\nT2.1,G2\n"],
+        "p_values": ["results.csv", dnk.table(tested).to_csv(index=False)],
         "other": ["second.csv", second.to_csv()],
     }

@@ -1,10 +1,11 @@
 """What all visitors share: the examples, what has been computed from them, and the limits."""
 
-from collections.abc import Hashable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import xarray as xr
 
 import dynnetkit as dnk
 from dynnetkit.core.design.facts import scale_of
@@ -19,6 +20,8 @@ from dynnetkit.explore._workbench.preparation import Preparation
 from dynnetkit.explore._workbench.routes import ROUTES
 from dynnetkit.explore._workbench.storage import KeptStudy, Studies
 from dynnetkit.explore._workbench.study import Given, Study
+
+_ANY_SIZE = ("response", "subnetworks")  # they choose their own genes, or the network does
 
 
 @dataclass(frozen=True)
@@ -96,12 +99,16 @@ class Site:
         is_first = place.route == "coexpression"  # whose data are the first example
         return dict(place.choices) or ({} if is_first else {"dataset": simulated_name(place.route)})
 
-    def prepared(self, choices: Mapping[str, Hashable], cache: Cache) -> Study:
-        """The data as the data page leaves them."""
-        study = Values(cache).compute(self.preparation.study, checked(choices))
+    def prepared(self, place: Place, cache: Cache) -> Study:
+        """The data as the data page leaves them. Uploaded p-values need no expression table."""
+        choices = checked(place.choices)
+        uses_p_values = place.route == "subnetworks" and choices["p_values"]
+        is_alone = uses_p_values and choices["dataset"] == OWN_FILES and not choices["table"]
+        stage = self.preparation.extras if is_alone else self.preparation.study
+        study = Values(cache).compute(stage, choices)
         if isinstance(study, Failure):
             raise InputError(study.message)
-        return study
+        return study.given("expr", study.data["p_values"], "p_values") if uses_p_values else study
 
     def _example(self, name: str) -> Study:
         check_choice("example", name := name or simulated_name("coexpression"), self.examples)
@@ -111,15 +118,15 @@ class Site:
         route = ROUTES[place.route]
         if not (place.choices or place.genes or place.summary):
             return self._example(simulated_name(place.route))
-        study, name = self.prepared(place.choices, cache), route.needs[0]
+        study, name = self.prepared(place, cache), route.needs[0]
         if place.control is not None and "control" in study.data:
             study = study.given("control", place.control)
         if place.summary:
             study = _summarised(study, place, cache)
-        if place.genes and name in study.data:
+        if place.genes and isinstance(study.data.get(name), xr.DataArray):
             study = _only(study, name, place.genes, route.most_genes)
         study = route.fitted(study)
-        is_limited = place.is_private and place.route != "response"  # which chooses its own genes
+        is_limited = place.is_private and place.route not in _ANY_SIZE
         if is_limited and (genes := study.data[name].sizes["gene"]) > self.limits.genes:
             raise InputError(
                 f"This server analyses up to {count(self.limits.genes, 'gene')} of an upload, not "

@@ -19,9 +19,16 @@ from dynnetkit.explore._widgets.page import beside, title_bar
 from dynnetkit.explore._widgets.text import markup, text_pane
 from dynnetkit.explore._workbench import study_file
 from dynnetkit.explore._workbench.advice import in_page_words
-from dynnetkit.explore._workbench.choices import DEFAULTS, OWN_FILES, Choices, Upload, checked
+from dynnetkit.explore._workbench.choices import (
+    DEFAULTS,
+    OWN_FILES,
+    SLOTS,
+    Choices,
+    Upload,
+    checked,
+)
 from dynnetkit.explore._workbench.connection import Connection
-from dynnetkit.explore._workbench.data_page import SLOTS, DataPage
+from dynnetkit.explore._workbench.data_page import DataPage
 from dynnetkit.explore._workbench.examples import needs_download, simulated_name
 from dynnetkit.explore._workbench.home import home, keeping, study_row
 from dynnetkit.explore._workbench.place import EXAMPLE, Place, frozen

@@ -42,7 +42,7 @@ class ClassTest:
 
 def given_p_values(scores: object) -> tuple[xr.DataArray, xr.Dataset]:
     """p-values as (gene, condition), and any fold changes that came with them."""
-    scores, change = _as_result(scores), None
+    scores, change = as_result(scores), None
     if isinstance(scores, xr.Dataset) and "p_value" in scores:
         change = scores.get("difference", scores.get("log_fold_change"))
         scores = scores["p_value"].assign_attrs(scores.attrs)
@@ -87,7 +87,7 @@ def given_p_values(scores: object) -> tuple[xr.DataArray, xr.Dataset]:
     return p_values, genes
 
 
-def _as_result(scores: object) -> object:
+def as_result(scores: object) -> object:
     """A table of differential expression as a result; anything else as it is."""
     if isinstance(scores, str | os.PathLike):
         with opened(scores) as source:
