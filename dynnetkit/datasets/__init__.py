@@ -15,7 +15,7 @@ from dynnetkit.datasets._cohorts import (
     pasilla,
     yeast_cell_cycle,
 )
-from dynnetkit.datasets._downloads import fetch_all, raw_file
+from dynnetkit.datasets._downloads import fetch_all, or_simulated, raw_file
 from dynnetkit.datasets._geo_string import geo, string_network
 from dynnetkit.datasets._rna_seq import covid, irradiation, melanoma, tcell_activation
 from dynnetkit.datasets._time_courses import (
@@ -27,6 +27,7 @@ from dynnetkit.datasets._time_courses import (
     irma,
     irma_network,
     lymphoma,
+    stem_cells,
     tcell,
 )
 
@@ -53,9 +54,11 @@ __all__ = [
     "liver",
     "lymphoma",
     "melanoma",
+    "or_simulated",
     "pasilla",
     "raw_file",
     "regulators",
+    "stem_cells",
     "string_network",
     "symbols",
     "tcell",

@@ -5,8 +5,10 @@ import re
 import shutil
 import time
 import tomllib
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
+from typing import TypeVar
 
 import pooch
 import xarray as xr
@@ -19,10 +21,16 @@ from dynnetkit.io.safe_writing import PathLike, replacing
 
 PINNED = tomllib.loads((files("dynnetkit.datasets") / "pinned.toml").read_text())
 _PAUSES = (1, 3)  # seconds before each further try
+_PATIENCE = (4, 30)  # seconds to connect, which a firewall may never allow; and between bytes
 _BUSY = (429, 500, 502, 503, 504)
+Data = TypeVar("Data")
 
 
-class NotOnServer(InputError):
+class NotDownloaded(InputError):
+    """A file is not on this machine, and could not be fetched."""
+
+
+class NotOnServer(NotDownloaded):
     """The server answered that it has no such file."""
 
 
@@ -57,7 +65,7 @@ def fetch(name: str, url: str | None = None, *, start: bytes = b"") -> Path:
         cause = getattr(error, "strerror", None) or "no answer"  # such as a full disk
         cause = "what came is not the published file" if type(error) is ValueError else cause
         status = status_of(error)
-        raise (NotOnServer if status == 404 else InputError)(
+        raise (NotOnServer if status == 404 else NotDownloaded)(
             f"{file.name} could not be downloaded ({f'HTTP {status}' if status else cause}). Get "
             f"{url} and save it as {file}, or as {name} in a folder named by DYNNETKIT_DATA."
         ) from error
@@ -68,9 +76,10 @@ def download(url: str, file: Path, sha256: str | None = None) -> None:
     """Download a file unless it is there; try again if the server is busy or breaks off."""
     from requests.exceptions import ChunkedEncodingError, ReadTimeout
 
+    downloader = pooch.HTTPDownloader(timeout=_PATIENCE)
     for pause in (*_PAUSES, None):
         try:
-            pooch.retrieve(url, sha256, file.name, file.parent, processor=_share)
+            pooch.retrieve(url, sha256, file.name, file.parent, _share, downloader)
         except OSError as error:
             is_broken_off = isinstance(error, ChunkedEncodingError | ReadTimeout)
             if pause is None or not (is_broken_off or status_of(error) in _BUSY):
@@ -162,6 +171,41 @@ def raw_file(name: str) -> Path:
     by_name = {Path(pinned).name: pinned for pinned in PINNED}
     check_choice("name", name, by_name)
     return fetch(by_name[name])
+
+
+def or_simulated(load: Callable[[], Data], simulated: Data) -> Data:
+    """Load published data or, if they cannot be downloaded, go on with a simulation.
+
+    This is for lessons, which must run in a room without a network. A caution says when the
+    simulation stands in. Any other error is raised as usual.
+
+    Parameters
+    ----------
+    load : callable
+        A function without arguments that loads the real data, such as ``dnk.datasets.liver``.
+    simulated : object
+        What to use in their place.
+
+    Returns
+    -------
+    object
+        What ``load`` returns, or else ``simulated`` itself.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> simulated = dnk.simulate.coexpression()
+    >>> dnk.datasets.or_simulated(dnk.datasets.liver, simulated) is simulated
+    False
+    """
+    try:
+        return load()
+    except NotDownloaded as error:
+        warn(
+            "The real data are not available, so simulated data stand in. What is said about the "
+            f"real study does not apply to these results. {error}"
+        )
+        return simulated
 
 
 def cited(data: xr.DataArray, source: str, citation: str) -> xr.DataArray:

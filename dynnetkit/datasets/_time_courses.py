@@ -282,6 +282,40 @@ def endotoxin() -> xr.DataArray:
     )
 
 
+@quietly()
+def stem_cells() -> xr.DataArray:
+    """Load qPCR of 96 genes in 929 human stem cells, in the first days of becoming heart muscle.
+
+    These are the cells on the way to mesoderm, as chosen by Yang et al. for the R package BioTIP.
+
+    Returns
+    -------
+    xarray.DataArray
+        A time course of log₂ values, in days; 0 is undetected. Each sample is a cell, with other
+        cells at each of the six times.
+
+    References
+    ----------
+    Bargaje R, et al. (2017). Cell population structure prior to bifurcation predicts efficiency of
+    directed differentiation in human induced pluripotent cells. PNAS 114:2271.
+
+    Yang XH, et al. (2022). Nucleic Acids Res 50:e91.
+
+    Examples
+    --------
+    >>> import dynnetkit as dnk
+    >>> dnk.datasets.stem_cells().shape
+    (96, 231, 6)
+    """
+    expr = read_expression(fetch("sc_hesc_bargaje/sce_hESC.RData"))
+    expr = expr.reset_coords(drop=True).assign_coords(day=expr["CollectionTime"].variable)
+    return cited(
+        as_timecourse(expr, "day"),
+        "Differentiating stem cells",
+        "Bargaje et al. (2017) PNAS 114:2271",
+    )
+
+
 def _in_hours(course: xr.DataArray) -> xr.DataArray:
     return course.assign_coords(time=("time", course["time"].values, {"units": "h"}))
 

@@ -69,6 +69,16 @@ def test_a_failure_says_which_file_to_put_where(served, tmp_path):
     assert not (tmp_path / "cache" / NAME).exists()
 
 
+def test_a_simulation_stands_in_only_for_a_failed_download(served):
+    simulated, sets = {"planted": ["G1"]}, served.pop("/sets")
+    with pytest.warns(dnk.Caution, match="simulated data stand in.*HTTP 404.*DYNNETKIT_DATA"):
+        assert dnk.datasets.or_simulated(dnk.datasets.hallmarks, simulated) is simulated
+    with pytest.raises(dnk.InputError, match="sex"):
+        dnk.datasets.or_simulated(lambda: dnk.datasets.liver("both"), simulated)
+    served["/sets"] = sets
+    assert dnk.datasets.or_simulated(dnk.datasets.hallmarks, simulated) == {"a": ["X", "Y"]}
+
+
 MATRIX = "/series/GSE20nnn/GSE20986/matrix/GSE20986_series_matrix.txt.gz"
 ARRAY = '!Series_type\t"array"\n!Sample_platform_id\t"GPL5"\t"GPL5"\n' + GEO
 PLATFORM = "^PLATFORM = GPL5\n!platform_table_begin\nID\tGene symbol\np1\tFOS\np2\tA///B\n"

@@ -27,6 +27,7 @@ def _all_files_are_at_hand(data):
         ("lymphoma", [], (22690, 7, 5), ["stage"]),
         ("influenza", [], (500, 9, 14), ["group"]),
         ("endotoxin", [], (500, 8, 6), ["group"]),
+        ("stem_cells", [], (96, 231, 6), ["paired"]),
         ("dream4", [], (10, 5, 21), ["paired"]),
     ],
 )
