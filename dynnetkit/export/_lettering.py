@@ -1,5 +1,6 @@
 """Fit text to a printed size: wrap it, shrink it, turn it or move it. Lengths are in points."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -17,6 +18,7 @@ from dynnetkit.plot._style import INK
 
 SIZES = (7, 6.5, 6, 5.5, 5)  # journals accept nothing under 5 points
 _LINE = 1.12  # the height of a line, in font sizes
+_WORD = re.compile(r"\S+(?: [=≤≥<>] \S+)*")  # "p = 0.02" stays on one line
 _FARTHEST_NAME, _NEEDS_LEADER, _ON_TOP = 22, 5, 1000
 
 
@@ -39,7 +41,7 @@ def height_of(text: str, size: float) -> float:
 def wrapped(text: str, size: float, room: float, weight: str = "normal") -> str:
     """``text`` in lines no wider than ``room``. A word is broken only if it is wider by itself."""
     lines: list[str] = []
-    for word in text.split():
+    for word in _WORD.findall(" ".join(text.split())):
         if lines and width_of(f"{lines[-1]} {word}", size, weight) <= room:
             lines[-1] += f" {word}"
             continue
@@ -103,7 +105,9 @@ def fit_cells(axes: Axes, cells: Sequence[Text], whole: Sequence[str]) -> bool:
     wide, tall = np.abs(np.diff(axes.transData.transform([(0, 0), (1, 1)]), axis=0))[0]
     brief = [text.split("\n")[0] for text in whole]
     bare = [text.replace("(", "").replace(")", "") for text in whole]
-    for texts in (whole, bare, brief):
+    short = [re.sub(r"^(-?)0\.", r"\1.", text) for text in brief]
+    stacked = [re.sub(r"^(.*)\*$", r"\1\n*", text.replace(" ", "\n")) for text in short]
+    for texts in (whole, bare, brief, short, stacked):
         widest = max((width_of(text, 1) for text in texts), default=1)
         tallest = max((height_of(text, 1) for text in texts), default=1)
         if (size := min(SIZES[0], (wide - 1) / widest, tall / tallest)) >= SIZES[-1]:

@@ -13,7 +13,7 @@ from dynnetkit.plot._heatmap import COLOR_BAR, NO_TICK, named_axes
 from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import BLUE, GREY, INK, LIGHT, Figure, shorten, styled
 
-_TITLES = {True: "Enriched gene sets", False: "The closest gene sets: none is enriched"}
+_TITLES = {True: "Enriched gene sets{}", False: "The closest gene sets{}: none is enriched"}
 
 
 def enrichment(result: xr.Dataset, *, top: int | None = None, fdr: float = 0.05) -> Figure:
@@ -66,10 +66,11 @@ def enrichment(result: xr.Dataset, *, top: int | None = None, fdr: float = 0.05)
     )
     sizes = zip(y.tolist(), names[best], hits, result["set_size"].values[best], strict=True)
     family = " and all modules" if "module" in result.coords else ""
+    owner = f" in {result['module_color'].item()}" if "module_color" in result.coords else ""
     return styled(
         bars.opts(color="fill", line_alpha=0, hover_tooltips=["Set", "Hits"])
         * hv.VLine(line).opts(color=GREY, line_dash="dashed", line_width=1),
-        _TITLES[bool(passes.any())],
+        _TITLES[bool(passes.any())].format(owner),
         note=f"The best {count(len(best), 'set')}, with hits / size. Dashed: FDR = {fdr:g} over "
         f"{count(len(names), 'set')}{family}.",
         xlabel="−log₁₀ FDR",
@@ -104,8 +105,9 @@ def _dots(
     terms["rank"] = terms.groupby("module")["p"].rank(method="first")
     terms = terms.sort_values(["rank", "p"]).drop_duplicates("set").head(top)
     sets = terms.sort_values(["module", "p"])["set"].to_numpy()
-    x, row = np.nonzero((passes | is_listed)[:, sets])
-    cells = x, sets[row]
+    shown = np.flatnonzero((passes if passes.any() else is_listed)[:, sets].any(axis=1))
+    x, row = np.nonzero((passes | is_listed)[np.ix_(shown, sets)])
+    cells, columns = (shown[x], sets[row]), np.array(modules, str)[shown]
     hits, strength = result["hits"].values[cells], _strength(result)[cells]
     most = int(hits.max(initial=1))
 
@@ -113,7 +115,7 @@ def _dots(
         return 4 + 11 * np.sqrt(genes / most)
 
     about = ["Module", "Set", "Hits", "FDR"]
-    tips = np.array(modules, str)[x], names[sets[row]], hits, result["fdr"].values[cells]
+    tips = columns[x], names[sets[row]], hits, result["fdr"].values[cells]
     shade = np.where(passes[cells], strength, np.nan)
     dots = hv.Points((x, -row, shade, size(hits), *tips), ["x", "y"], ["shade", "size", *about])
     line = -np.log10(fdr)
@@ -126,7 +128,8 @@ def _dots(
         note = (
             f"In colour: FDR ≤ {fdr:g} over {count(len(names), 'set')} in "
             f"{count(len(modules), 'module')}. "
-            f"The best {len(sets)} of {passes.any(axis=0).sum():,} enriched sets are shown."
+            f"The best {len(sets)} of {passes.any(axis=0).sum():,} enriched sets are shown, "
+            f"with the {count(len(shown), 'module')} enriched in them."
         )
     rows_named = [(-i, _whole(name)) for i, name in enumerate(names[sets])] or [NO_TICK]
     return styled(
@@ -143,12 +146,12 @@ def _dots(
             line_width=0.4,
             hover_tooltips=about,
         ),
-        _TITLES[bool(passes.any())],
+        _TITLES[bool(passes.any())].format(""),
         note=note,
         key=[*key, Mark("Not enriched", LIGHT)] if np.isnan(shade).any() else key,
         xlabel="",
         ylabel="",
         show_grid=True,
         min_height=max(170 + 22 * len(sets), 260),
-        **named_axes(names[sets], modules) | {"yticks": rows_named},
+        **named_axes(names[sets], columns) | {"yticks": rows_named},
     )

@@ -10,7 +10,7 @@ from typing import Any
 from bokeh import models
 from bokeh.core.property.vectorization import Field
 
-CELL_TEXT = "cell_text"  # "0.59*\n(5e-14)" may shrink to "0.59*", and then to "*"
+CELL_TEXT = "cell_text"  # "0.59*\n(5e-14)" may shrink to "0.59*", ".59\n*" and "*"
 POINT_NAME = "point_name"  # stands beside its point; the first rows have the right of way
 SECOND_LINE_KEY = "The second line of a cell is p. "
 SQUARE = "square"
@@ -28,7 +28,9 @@ pen.font = "7pt helvetica"
 const fits = (text) => text.split("\n").every(
     (line, row) => pen.measureText(line).width < wide - 1 && 10.5 * (row + 1) <= tall + 1)
 const whole = Array.from(xs), brief = whole.map((text) => text.split("\n")[0])
-return [whole, brief].find((texts) => texts.every(fits))
+const short = brief.map((text) => text.replace(/^(-?)0\./, "$1."))
+const stacked = short.map((text) => text.replace(" ", "\n").replace(/^([^\n]*)\*$/, "$1\n*"))
+return [whole, brief, short, stacked].find((texts) => texts.every(fits))
     ?? brief.map((text) => text.endsWith("*") ? "*" : "")
 """
 _NAMES = """
@@ -48,7 +50,7 @@ const pen = document.createElement("canvas").getContext("2d")
 for (const title of titles) {
     pen.font = `${title.text_font_style} ${title.text_font_size} helvetica`
     const lines = []
-    for (const word of title.text.split(/\s+/)) {
+    for (const word of title.text.match(/\S+(\s[=≤≥<>]\s\S+)*/g) ?? []) {
         const longer = `${lines.at(-1)} ${word}`
         if (lines.length && pen.measureText(longer).width < Math.max(plot.inner_width + 20, 200))
             lines[lines.length - 1] = longer

@@ -5,9 +5,11 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 
 from dynnetkit.plot._fitting import CELL_TEXT
-from dynnetkit.plot._style import INK, shorten
+from dynnetkit.plot._style import shorten
 
 COLOR_BAR = {
     "width": 10,
@@ -64,9 +66,13 @@ def named_axes(
     }
 
 
-def cell_texts(text: np.ndarray, is_dark: np.ndarray) -> hv.Labels:
-    """Text in an ``image``'s cells. In small cells only its first line shows, or only its "*"."""
+def pale(colors: str, start: float = 0.17, end: float = 0.83) -> list[str]:
+    """A colour map without its darkest part, for cells that hold black text."""
+    return [to_hex(color) for color in colormaps[colors](np.linspace(start, end, 255))]
+
+
+def cell_texts(text: np.ndarray) -> hv.Labels:
+    """Black text in the cells of a ``pale`` image. It gets shorter as the cells get smaller."""
     rows, columns = np.indices(text.shape).reshape(2, -1)
-    ink = np.where(is_dark, "#FFFFFF", INK).ravel()
-    labels = hv.Labels((columns, -rows, text.ravel(), ink), ["column", "row"], [CELL_TEXT, "ink"])
-    return labels.opts(text_color="ink", text_font_size="7pt")
+    labels = hv.Labels((columns, -rows, text.ravel()), ["column", "row"], CELL_TEXT)
+    return labels.opts(text_color="#000000", text_font_size="7pt")

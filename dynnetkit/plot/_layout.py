@@ -13,6 +13,7 @@ Layout = Mapping[Hashable, tuple[float, float]]
 GOLDEN_ANGLE = 2.39996
 _ROUNDS, _MOST_SEATED = 40, 400
 _SEATS_PER_GENE, _ROWS_PER_COLUMN = 1.8, 2
+_MOST_CLEARED, _CLEARANCE = 40, 0.08
 PIXELS = 400
 _EDGE_OF_FIGURE = 1.3
 
@@ -49,7 +50,26 @@ def seat(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
     x = (2 * (column + 0.5 * (row % 2) + nudge[0]) + 0.5) / columns - 1
     seats = np.column_stack([1.12 * x, 1.08 * ((2 * (row + nudge[1]) + 1) / rows - 1)])
     _, taken = linear_sum_assignment(((wanted[:, None] - seats) ** 2).sum(axis=2))
-    return dict(zip(graph, map(tuple, seats[taken].tolist()), strict=True))
+    points = seats[taken] @ [1, 1j]
+    if len(graph) <= _MOST_CLEARED:
+        points = _off_edges(
+            points, np.nonzero(np.triu(nx.to_numpy_array(graph.to_undirected(), weight=None), 1))
+        )
+    return {node: (at.real, at.imag) for node, at in zip(graph, points.tolist(), strict=True)}
+
+
+def _off_edges(seats: np.ndarray, ends: tuple[np.ndarray, ...]) -> np.ndarray:
+    """Move genes a little, off the edges of other genes, which would seem to end at them."""
+    points = seats
+    for _ in range(_ROUNDS):
+        start, along = points[ends[0]], points[ends[1]] - points[ends[0]]
+        seen = (points[:, None] - start) / along  # each edge runs from 0 to 1
+        gap = seen.imag * np.abs(along)
+        push = (_CLEARANCE - np.abs(gap)).clip(0) * (np.abs(seen.real - 0.5) < 0.49)
+        steps = 0.5j * np.copysign(push, gap) * along / np.abs(along)
+        moved = points + steps.sum(axis=1) - seats
+        points = seats + moved / np.maximum(np.abs(moved) / _CLEARANCE, 1)
+    return points
 
 
 def _shape(graph: nx.Graph, nodes: list[Hashable]) -> np.ndarray:

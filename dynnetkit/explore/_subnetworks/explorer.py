@@ -186,6 +186,7 @@ class SubnetworkExplorer(Explorer, PathSettings):
             tabs=[
                 Tab("Subnetworks", [[self.table, editor.figure], editor.tools]),
                 self._evidence_tab(),
+                self._single_genes_tab(),
                 self._classifier_tab(),
                 enrichment_tab(stages.genes, gene_sets, expr),
                 *path_tabs(self, expr, self.network),
@@ -242,6 +243,18 @@ class SubnetworkExplorer(Explorer, PathSettings):
         )
         chance = FigureView("Against chance", plot.subnetwork_significance, self.analysis.result)
         return Tab("Evidence", [[heatmap, chance]])
+
+    def _single_genes_tab(self) -> Tab:
+        tested = self.analysis.differential
+        finding = TextView("Single genes", partial(headline, kind="note"), tested)
+        volcano = FigureView(
+            "Volcano", plot.volcano, tested, also=[main_table("Differential expression", tested)]
+        )
+        return Tab(
+            "Single genes",
+            [[finding], [volcano]],
+            applies=lambda: not self.analysis.uses_p_values(self.phenotype),
+        )
 
     def _classifier_tab(self) -> Tab:
         accuracy = self.analysis.accuracy

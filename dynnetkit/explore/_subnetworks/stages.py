@@ -15,6 +15,7 @@ from dynnetkit.core.matching import GeneSets
 from dynnetkit.explore._engine.calls import Call
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._subnetworks.edits import edited_graph, starting_graph
+from dynnetkit.preprocess import differential
 from dynnetkit.subnetworks._active.p_values import given_p_values
 from dynnetkit.subnetworks._active.search import SEARCHES
 from dynnetkit.subnetworks._classes import class_of_samples, find_classes
@@ -62,6 +63,7 @@ class SubnetworkStages:
         evidence = Stage("subnetwork evidence", self._evidence, sets, *_CHOICES)
         self.result = Stage("subnetwork result", self._result, evidence, "top")
         self.accuracy = Stage("subnetwork accuracy", self._accuracy, evidence, "top")
+        self.differential = Stage("differential", self._differential, "phenotype", "classes")
         self.whole = Stage("whole network", self._whole_network, sets)
         context = self.whole, self.result
         start = Stage("subnetwork graph", starting_graph, *context, "chosen", "stitch", "opened")
@@ -113,6 +115,12 @@ class SubnetworkStages:
         if not isinstance(evidence, Evidence):
             raise InputError("Only COSSY and iCOSSY classify samples. Choose one as the method.")
         return validate(evidence.matched, evidence.recipe, [top], executor=self._executor())
+
+    def _differential(self, phenotype: str, classes: tuple[str, ...] | None) -> xr.Dataset:
+        """The test of single genes, on the same samples and against the same control."""
+        found = find_classes(self.expr, phenotype, classes)
+        control = found.names[0] if found.control is None else found.control
+        return differential(found.expr, phenotype, control=control)
 
     def _whole_network(self, sets: dict[str, list[str]]) -> WholeNetwork:
         if not isinstance(self.network, nx.Graph):

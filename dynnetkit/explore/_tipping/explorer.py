@@ -45,10 +45,6 @@ from dynnetkit.tipping._arms import FEWEST_REPLICATES, groups, place_name, time_
 from dynnetkit.tipping._iscore.differential_network import BASELINES
 from dynnetkit.tipping._top_genes import differential_network, ranked_genes, time_position
 
-_KEY = (
-    "Nodes grow with their SD; red is above the gene's own mean, blue below. "
-    "Edges are orange for r > 0.5 and blue for r < −0.5."
-)
 _BORROWED = (
     "This index picks genes but tests no edges. The networks show its genes with the edges and "
     "local scores of the I-score."
@@ -260,7 +256,9 @@ class TippingExplorer(Explorer):
             *(self.analysis.result, self.analysis.genes, "time"),
             on_click=lambda row: self.param.update(gene=str(row["Gene"])),
         )
-        return Tab("Genes", [[heatmap, table]])
+        arms = self._at_time("Case and control", plot.tipping_arms, on_tap=self._tap_time)
+        arms = self.only_if(lambda: self.has("control_local_score"), arms)
+        return Tab("Genes", [[heatmap, arms, table]])
 
     def _turnover_tab(self) -> Tab:
         table = TableView(
@@ -285,8 +283,7 @@ class TippingExplorer(Explorer):
             self._at_time(f"Local network {period}", partial(local, period), part, also=also)
             for period in PERIODS
         ]
-        notes = [text_pane(markup("note", _KEY)), self._borrowing_note()]
-        return Tab("Local network", [sides, notes])
+        return Tab("Local network", [sides, [self._borrowing_note()]])
 
     def _evidence_tab(self) -> Tab:
         shuffles = self._at_time("Shuffles", plot.tipping_null)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import holoviews as hv
 import networkx as nx
 import numpy as np
 import xarray as xr
@@ -23,15 +22,18 @@ from dynnetkit.core.errors import check_number
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.plot._bands import sample_bands
 from dynnetkit.plot._coexpression.marks import NO_MODULE
+from dynnetkit.plot._graph import draw
 from dynnetkit.plot._heatmap import image, named_axes
 from dynnetkit.plot._key import Mark
-from dynnetkit.plot._style import DIVERGING, GREY, INK, VERMILION, Figure, shorten, styled
+from dynnetkit.plot._layout import seat
+from dynnetkit.plot._style import DIVERGING, GREY, VERMILION, Figure, styled
 
 _MOST_NAMES = 40
+_NODE_SIZES = 9.0, 24.0
 
 
 def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
-    """Draw the network of a module's hub genes, with the strongest hubs on top.
+    """Draw the network of a module's hub genes. The more connected a gene, the larger it is.
 
     Parameters
     ----------
@@ -54,43 +56,32 @@ def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:
     """
     check_number("hide", hide, 0, 1)
     threshold = np.quantile([abs(r) for *_, r in graph.edges(data="correlation")] or [0], hide)
-    rank = np.arange(len(graph))
-    side = np.where(rank % 2, 1, -1)
-    y = 1 - (2 * (rank // 2) + 1) / max(-(-len(graph) // 2), 1)
-    x = side * np.sqrt(1 - 0.95 * y**2)
-    place = dict(zip(graph, zip(x, y, strict=True), strict=True))
-
-    edges = [
-        (*place[a], *place[b], VERMILION if r < 0 else GREY, 0.3 + 1.5 * r**4)
-        for a, b, r in graph.edges(data="correlation")
-        if abs(r) >= threshold
-    ]
-    lines = hv.Segments(edges, ["x", "y", "x1", "y1"], ["ink", "width"])
-    names = np.array([name for _, name in graph.nodes(data="name")], str)
-    within = np.array([k for _, k in graph.nodes(data="k_within")])
-    size = 6 + 8 * (within / (within.max(initial=0) or 1)) ** 2
-    fill = color_values(np.full(len(graph), graph.graph.get("label", 0)))
-    nodes = hv.Points((x, y, names, within, size, fill), ["x", "y"], ["Gene", "k", "size", "fill"])
-    figure = lines.opts(color="ink", line_width="width", alpha=0.55) * nodes.opts(
-        color="fill", line_color=INK, size="size", hover_tooltips=["Gene", ("k within", "@k")]
-    )
-    text, align = [shorten(name) for name in names], np.where(side > 0, "left", "right")
-    labels = hv.Labels((x + 0.1 * side, y, text, align), ["x", "y"], ["text", "align"])
-    figure *= labels.opts(text_align="align", text_font_size="8pt", text_color=INK)
-    title = f"Hubs of {graph.graph['module']}: the top {len(graph)}" if graph else ""
-    signs = {"r > 0": GREY, "r < 0": VERMILION}
-    return styled(
-        figure,
-        title or NO_MODULE,
-        note=f"The {len(edges):,} strongest of {math.comb(len(graph), 2):,} pairs "
-        f"(|r| ≥ {threshold:.2f}). Larger genes are more connected.",
+    strong = [(a, b, r) for a, b, r in graph.edges(data="correlation") if abs(r) >= threshold]
+    within = [k for _, k in graph.nodes(data="k_within")]
+    shown, fill = nx.Graph(), str(color_values(np.array([graph.graph.get("label", 0)]))[0])
+    for (gene, name), k, size in zip(
+        graph.nodes(data="name"), within, _spread(within, *_NODE_SIZES), strict=True
+    ):
+        shown.add_node(gene, name=name, color=fill, size=size, note=f"k within {k:.3g}")
+    for (a, b, r), share in zip(strong, _spread([abs(r) for *_, r in strong], 0, 1), strict=True):
+        color = VERMILION if r < 0 else GREY
+        shown.add_edge(a, b, color=color, width=0.6 + 1.6 * share, alpha=0.35 + 0.5 * share)
+    signs = {"r > 0": GREY, "r < 0": VERMILION} if any(r < 0 for *_, r in strong) else {}
+    return draw(
+        shown,
+        seat(shown),
+        f"Hubs of {graph.graph['module']}: the top {len(graph)}" if graph else NO_MODULE,
+        note=f"The {len(strong):,} strongest of {math.comb(len(graph), 2):,} pairs "
+        f"({'|r|' if signs else 'r'} ≥ {threshold:.2f}); wider is stronger. "
+        f"Genes grow with their connectivity, from {min(within, default=0):.3g} to "
+        f"{max(within, default=0):.3g}.",
         key=[Mark(name, color, "solid") for name, color in signs.items()],
-        min_height=320,
-        xaxis=None,
-        yaxis=None,
-        xlim=(-1.9, 1.9),
-        ylim=(-1.05, 1.05),
     )
+
+
+def _spread(values: Sequence[float], low: float, high: float) -> list[float]:
+    """``values`` stretched from ``low`` to ``high``: those of hubs differ too little to be seen."""
+    return np.interp(values, [min(values), max(values)], [low, high]).tolist() if values else []
 
 
 def module_expression(

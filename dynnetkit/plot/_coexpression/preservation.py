@@ -18,12 +18,11 @@ from dynnetkit.plot._coexpression.marks import (
     module_bars,
     top_of,
 )
-from dynnetkit.plot._heatmap import cell_texts, image, named_axes
+from dynnetkit.plot._heatmap import cell_texts, image, named_axes, pale
 from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import (
     GREY,
     LIGHT,
-    SEQUENTIAL,
     VERMILION,
     Figure,
     point_names,
@@ -102,7 +101,7 @@ def module_overlap(table: xr.Dataset) -> Figure:
     check_result(table, "coexpression.module_overlap")
     shared, jaccard, fdr = (table[name].values for name in ("shared", "jaccard", "fdr"))
     ours, theirs = table["module_color"].values, table["other_color"].values
-    cells = image(jaccard, "Jaccard index", cmap=SEQUENTIAL, clim=(0, 1))
+    cells = image(jaccard, "Jaccard index", cmap=pale("Reds", 0, 0.65), clim=(0, 1))
     rows, columns = np.indices(shared.shape).reshape(2, -1)
     text = np.where(
         fdr <= FDR, np.char.mod("%d*", shared), np.where(shared > 0, shared.astype(str), "")
@@ -111,7 +110,7 @@ def module_overlap(table: xr.Dataset) -> Figure:
     tips = (ours[rows], theirs[columns], shared.ravel(), fdr.ravel())
     return styled(
         cells
-        * cell_texts(text, jaccard > 0.6)
+        * cell_texts(text)
         * hv.Points((columns, -rows, *tips), cells.kdims, names).opts(
             alpha=0, size=10, hover_tooltips=names
         ),

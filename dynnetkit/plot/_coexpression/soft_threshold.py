@@ -179,6 +179,7 @@ def degree_distribution(
     return styled(
         line.opts(color=VERMILION, line_width=1.5) * points.opts(color=BLUE, size=6),
         f"Degree distribution: slope {slope:.2f}",
+        note="Points are bins of connectivity k. The line is the fitted power law.",
         xlabel="log₁₀ k",
         ylabel="log₁₀ p(k)",
         padding=0.08,

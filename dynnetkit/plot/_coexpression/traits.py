@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import holoviews as hv
-import matplotlib as mpl
 import numpy as np
 import xarray as xr
 
@@ -24,7 +23,7 @@ from dynnetkit.plot._coexpression.marks import (
     top_of,
 )
 from dynnetkit.plot._fitting import SECOND_LINE_KEY
-from dynnetkit.plot._heatmap import cell_texts, image, named_axes
+from dynnetkit.plot._heatmap import cell_texts, image, named_axes, pale
 from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import (
     BLUE,
@@ -39,7 +38,7 @@ from dynnetkit.plot._style import (
     styled,
 )
 
-_HAZARDS = "PuOr_r"
+_CORRELATIONS, _HAZARDS = pale(DIVERGING), pale("PuOr_r", 0.22, 0.78)
 
 
 def module_traits(table: xr.Dataset, *, traits: str | Sequence[str] | None = None) -> Figure:
@@ -75,12 +74,11 @@ def module_traits(table: xr.Dataset, *, traits: str | Sequence[str] | None = Non
     r, p, fdr = (table[name].values for name in ("correlation", "p_value", "fdr"))
     ratio = table.get("hazard_ratio", np.nan * table["correlation"]).values
     is_ratio = ~np.isnan(ratio)
-    figure = image(np.where(is_ratio, np.nan, r), "Correlation r", cmap=DIVERGING, clim=(-1, 1))
-    depth, key = np.abs(r), []
+    figure = image(np.where(is_ratio, np.nan, r), "Correlation r", cmap=_CORRELATIONS, clim=(-1, 1))
+    key = []
     if is_ratio.any():
         doublings = np.log2(ratio)
         reach = float(np.clip(np.ceil(np.nanmax(np.abs(doublings))), 1, 4))
-        depth = np.where(is_ratio, np.abs(doublings) / reach, depth)
         ticks = [(step, f"{2**step:.2g}") for step in (-reach, 0.0, reach)]
         scale: dict = {"cmap": _HAZARDS, "clim": (-reach, reach), "cticks": ticks}
         hazards = image(doublings, "Hazard ratio per SD", dimension="hazard", **scale)
@@ -89,7 +87,7 @@ def module_traits(table: xr.Dataset, *, traits: str | Sequence[str] | None = Non
         else:  # a figure has one colour bar, so this scale goes into the key
             figure *= hazards.opts(colorbar=False)
             for step in np.linspace(-1, 1, 5).tolist():
-                color = mpl.colors.to_hex(mpl.colormaps[_HAZARDS]((step + 1) / 2))
+                color = _HAZARDS[round((step + 1) / 2 * (len(_HAZARDS) - 1))]
                 key.append(Mark(f"HR {2 ** (step * reach):.2g}", color, "square"))
     effect = np.where(is_ratio, np.char.mod("HR %.2f", ratio), np.char.mod("%.2f", r.round(2) + 0))
     text = [
@@ -104,7 +102,7 @@ def module_traits(table: xr.Dataset, *, traits: str | Sequence[str] | None = Non
     part = f" {len(names)} of {len(tested)} traits are shown." if len(names) < len(tested) else ""
     return styled(
         figure
-        * cell_texts(np.array(text, str).reshape(r.shape), depth > 0.6)
+        * cell_texts(np.array(text, str).reshape(r.shape))
         * hv.Points((columns, -rows, *tips), ["column", "row"], about).opts(
             alpha=0, size=14, hover_tooltips=about
         )

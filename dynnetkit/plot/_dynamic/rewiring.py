@@ -17,7 +17,7 @@ from dynnetkit.plot._dynamic.networks import (
     when,
 )
 from dynnetkit.plot._graph import draw
-from dynnetkit.plot._heatmap import image, named_axes
+from dynnetkit.plot._heatmap import cell_texts, image, named_axes, pale
 from dynnetkit.plot._key import Mark
 from dynnetkit.plot._layout import Layout
 from dynnetkit.plot._style import BLUE, GREEN, GREY, VERMILION, Figure, polyline, styled
@@ -191,7 +191,10 @@ def gene_set_edges(summary: xr.Dataset, *, time: float | None = None) -> Figure:
     edges, names = summary["edges"], summary["gene_set"].values
     shown = edges.mean("time") if time is None else edges.sel(time=time, method="nearest")
     return styled(
-        image(shown.values, "Edges", cmap="Blues", clim=(0, max(int(edges.max()), 1))),
+        image(
+            shown.values, "Edges", cmap=pale("Blues", 0, 0.65), clim=(0, max(int(edges.max()), 1))
+        )
+        * cell_texts(np.char.mod("%g", shown.values.round(1))),
         "Edges between gene sets " + ("on average" if time is None else f"at time {time:g}"),
         xlabel="",
         ylabel="",

@@ -10,17 +10,29 @@ from dynnetkit.coexpression._wgcna.labels import module_label
 from dynnetkit.core.course_results import small_course
 from dynnetkit.core.data import arm_means, check_timecourse, find_gene, gene_names, labels
 from dynnetkit.core.design.facts import design
-from dynnetkit.core.errors import InputError
+from dynnetkit.core.errors import InputError, count
 from dynnetkit.core.normalize import on_log_scale
 from dynnetkit.core.results import check_result
 from dynnetkit.core.stats.scaling import z_scores
 from dynnetkit.core.stats.significance import FDR
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._response.times import (
     heatmap_in_time,
     time_labels,
     time_title,
 )
-from dynnetkit.plot._style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION, Figure, styled
+from dynnetkit.plot._style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    VERMILION,
+    Figure,
+    p_text,
+    shorten,
+    styled,
+)
 
 _COLORS = (VERMILION, BLUE, GREEN, ORANGE, "#CC79A7", "#56B4E9", INK)
 
@@ -81,9 +93,10 @@ def eigengene_curves(result: xr.Dataset, module: int | str | None = None) -> Fig
     )
     one = result.isel(module=row)
     title = f"{one['module_color'].item().capitalize()}: {one['module_size'].item():,} genes"
+    note = ""
     if np.isfinite(fdr := one["response_fdr"].item()):
-        title += f", response FDR {fdr:.1g}"
-    return _curves(course.isel(gene=[row]), title, "Eigengene")
+        note = f"Response: FDR = {p_text(fdr)} over {count(len(labels), 'module')}. "
+    return _curves(course.isel(gene=[row]), title, "Eigengene", note)
 
 
 def clearest_module(result: xr.Dataset) -> int:
@@ -123,8 +136,9 @@ def eigengene_heatmap(result: xr.Dataset, *, time: float | None = None) -> Figur
         for arm in arms
     ]
     values = means.stack(row=("gene", "sample")).transpose("row", "time")
-    title = f"Modules (* responds, FDR ≤ {FDR:g})"
-    return heatmap_in_time(values, np.array(names), "Eigengene (z-score)", title, time)
+    note = f"* Responds, at FDR ≤ {FDR:g} over {count(len(course), 'module')}."
+    title = "Modules through time"
+    return heatmap_in_time(values, np.array(names), "Eigengene (z-score)", title, time, note=note)
 
 
 def activity_curves(result: xr.Dataset, regulator: str | None = None) -> Figure:
@@ -158,19 +172,21 @@ def activity_curves(result: xr.Dataset, regulator: str | None = None) -> Figure:
     return _curves(small_course(one), title, "Activity")
 
 
-def _curves(one: xr.DataArray, title: str, meaning: str) -> Figure:
+def _curves(one: xr.DataArray, title: str, meaning: str, note: str = "") -> Figure:
     """A course of one row. The control arm is grey."""
     means, times, control = arm_means(one), one["time"].values, design(one).control
     arms = labels(one["group"].values) if means.sizes["sample"] > 1 else None
-    parts, colors = [], cycle(_COLORS)
+    parts, key, colors = [], [], cycle(_COLORS)
     for arm, mean in zip(means["sample"].values, means.values[0], strict=True):
         color = GREY if arm == control else next(colors)
         own = one.values[0] if arms is None else one.values[0, arms == arm]
         points = hv.Scatter((np.tile(times, len(own)), own.ravel()))
         seen = np.isfinite(mean)
-        line = hv.Curve((times[seen], mean[seen]), label="Mean" if arms is None else str(arm))
+        line = hv.Curve((times[seen], mean[seen]))
+        key += [] if arms is None else [Mark(shorten(arm), color, "solid")]
         parts += [points.opts(color=color, size=5, alpha=0.6), line.opts(color=color, line_width=2)]
     options: dict = {"xlabel": time_title(one), "ylabel": meaning, "padding": 0.05}
     if "stage" in one.coords:
         options |= {"xticks": list(zip(times, time_labels(one), strict=True)), "xrotation": 50}
-    return styled(hv.Overlay(parts), title, legend_position="top", **options)
+    note += "Points are samples, and lines their means."
+    return styled(hv.Overlay(parts), title, note=note, key=key, **options)

@@ -5,12 +5,21 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.data import gene_names
-from dynnetkit.core.errors import check_number
+from dynnetkit.core.errors import check_number, count
 from dynnetkit.core.results import check_result
 from dynnetkit.core.stats.significance import FDR
 from dynnetkit.core.time_model import time_name
-from dynnetkit.plot._response.times import heatmap_in_time, later_times, position_of, time_title
-from dynnetkit.plot._style import BLUE, LIGHT, VERMILION, Figure, styled
+from dynnetkit.plot._key import Mark
+from dynnetkit.plot._response.times import (
+    fdr_note,
+    heatmap_in_time,
+    later_times,
+    position_of,
+    time_title,
+)
+from dynnetkit.plot._style import BLUE, LIGHT, VERMILION, Figure, point_names, styled
+
+_VOLCANO, _MOST_NAMED = ("change", "evidence"), 6
 
 
 def response_heatmap(result: xr.Dataset, *, top: int = 30, time: float | None = None) -> Figure:
@@ -43,7 +52,11 @@ def response_heatmap(result: xr.Dataset, *, top: int = 30, time: float | None = 
     if not found:
         title = f"No gene responds: the best {size} candidates"
     values = later_times(shown["log_fold_change"])
-    return heatmap_in_time(values, gene_names(shown), "log₂ fold change", title, time)
+    note = (
+        f"A gene responds, at any time, at FDR ≤ {FDR:g} over "
+        f"{count(int(result['p_value'].count()), 'gene')}."
+    )
+    return heatmap_in_time(values, gene_names(shown), "log₂ fold change", title, time, note=note)
 
 
 def heatmap_genes(result: xr.Dataset, top: int = 30) -> xr.Dataset:
@@ -79,13 +92,21 @@ def response_counts(result: xr.Dataset) -> Figure:
     change = later_times(result["log_fold_change"])
     passes = result["responds"] & (result["time_fdr"] <= FDR)
     curves = []
-    for name, sign, color in (("Up", 1, VERMILION), ("Down", -1, BLUE)):
+    for sign, color in ((1, VERMILION), (-1, BLUE)):
         counts = change["time"].values, (passes & (sign * change > 0)).sum("gene").values
-        curves += [hv.Curve(counts, label=name).opts(color=color, line_width=2)]
+        curves += [hv.Curve(counts).opts(color=color, line_width=2)]
         curves += [hv.Scatter(counts).opts(color=color, size=5)]
     title = f"Genes that respond {change.attrs.get('contrast', '')}"
-    axes = {"xlabel": time_title(result), "ylabel": f"Genes at FDR ≤ {FDR:g}", "ylim": (0, None)}
-    return styled(hv.Overlay(curves), title, legend_position="top", padding=0.05, **axes)
+    return styled(
+        hv.Overlay(curves),
+        title,
+        note=f"Counted: {fdr_note(result)}.",
+        key=[Mark("Up", VERMILION, "solid"), Mark("Down", BLUE, "solid")],
+        xlabel=time_title(result),
+        ylabel="Genes",
+        ylim=(0, None),
+        padding=0.05,
+    )
 
 
 def response_volcano(result: xr.Dataset, *, time: float | None = None) -> Figure:
@@ -124,16 +145,23 @@ def response_volcano(result: xr.Dataset, *, time: float | None = None) -> Figure
     points = [
         hv.Points(
             (x[own].astype(np.float32), y[own].astype(np.float32), names[own]),
-            ["change", "evidence"],
+            list(_VOLCANO),
             "Gene",
-            label=name,
         ).opts(color=color, size=3, tools=["hover"], hover_tooltips=["Gene"])
-        for name, (own, color) in kinds.items()
+        for own, color in kinds.values()
     ]
     up, down = (int(kinds[name][0].sum()) for name in ("Up", "Down"))
     title = f"At {time_name(result, time)}: {up:,} genes up and {down:,} down"
-    axes = {"xlabel": "log₂ fold change", "ylabel": "−log₁₀ FDR"}
-    return styled(hv.Overlay(points), title, legend_position="top", **axes)
+    named = np.flatnonzero(passes)[np.argsort(-y[passes], kind="stable")[:_MOST_NAMED]]
+    return styled(
+        hv.Overlay([*points, point_names(x[named], y[named], names[named], dims=_VOLCANO)]),
+        title,
+        note=f"In colour: {fdr_note(result)}.",
+        key=[Mark(name, color) for name, (_, color) in kinds.items()],
+        xlabel="log₂ fold change",
+        ylabel="−log₁₀ FDR",
+        ylim=(0, 1.12 * np.nanmax(y, initial=2)),
+    )
 
 
 def busiest_time(result: xr.Dataset) -> float:

@@ -8,8 +8,9 @@ from dynnetkit.core.errors import check_number
 from dynnetkit.core.results import check_result
 from dynnetkit.core.stats.significance import FDR
 from dynnetkit.core.time_model import time_name
+from dynnetkit.plot._key import Mark
 from dynnetkit.plot._response.genes import busiest_time
-from dynnetkit.plot._response.times import heatmap_in_time, later_times, position_of
+from dynnetkit.plot._response.times import fdr_note, heatmap_in_time, later_times, position_of
 from dynnetkit.plot._style import GREY, INK, LIGHT, VERMILION, Figure, styled
 
 
@@ -44,8 +45,10 @@ def regulator_heatmap(result: xr.Dataset, *, top: int = 20, time: float | None =
     dots = hv.Points((columns, -rows), ["column", "row"]).opts(
         color="white", line_color=INK, size=6
     )
-    title = f"Best {len(scores)} of {result.sizes['regulator']:,} (dot: FDR ≤ {FDR:g})"
-    return heatmap_in_time(scores, scores["regulator"].values, "Activity score", title, time, dots)
+    title = f"The best {len(scores)} of {result.sizes['regulator']:,} regulators"
+    note = f"Dots: {fdr_note(result)}. Rows without one are only candidates."
+    names = scores["regulator"].values
+    return heatmap_in_time(scores, names, "Activity score", title, time, dots, note=note)
 
 
 def regulator_ranking(result: xr.Dataset, *, time: float | None = None, top: int = 15) -> Figure:
@@ -78,18 +81,15 @@ def regulator_ranking(result: xr.Dataset, *, time: float | None = None, top: int
     now = ranked_at(result, time, top)
     score, passes, y = now["score"].values, now["fdr"].values <= FDR, -np.arange(now["score"].size)
     stems = hv.Segments((0 * score, y, score, y)).opts(color=LIGHT, line_width=2)
-    kinds = {f"FDR ≤ {FDR:g}": (passes, VERMILION), "Candidate": (~passes, GREY)}
-    points = [
-        hv.Points((score[own], y[own]), label=name).opts(color=color, size=9)
-        for name, (own, color) in kinds.items()
-    ]
+    points = hv.Points((score, y, np.where(passes, VERMILION, GREY)), vdims="fill")
     return styled(
-        hv.Overlay([stems, *points]),
+        stems * points.opts(color="fill", size=9),
         f"The largest scores at {time_name(result, time)}",
         xlabel="Activity score",
         ylabel="",
         yticks=list(zip(y.tolist(), now["regulator"].values.tolist(), strict=True)),
-        legend_position="top",
+        note=f"Significant: {fdr_note(result)}.",
+        key=[Mark("Significant", VERMILION), Mark("Candidate", GREY)],
         padding=0.05,
     )
 

@@ -7,7 +7,8 @@ import numpy as np
 import xarray as xr
 
 from dynnetkit.core.data import label
-from dynnetkit.core.errors import InputError, some
+from dynnetkit.core.errors import InputError, count, some
+from dynnetkit.core.stats.significance import FDR
 from dynnetkit.plot._heatmap import image, named_axes
 from dynnetkit.plot._style import DIVERGING, INK, Figure, styled
 
@@ -21,6 +22,14 @@ def time_title(data: xr.DataArray | xr.Dataset) -> str:
     """The axis's title, with the unit."""
     unit = data["time"].attrs.get("units")
     return "Stage" if "stage" in data.coords else f"Time ({unit})" if unit else "Time"
+
+
+def fdr_note(result: xr.Dataset) -> str:
+    """The FDR of the tests at single times, and what it covers."""
+    kind = "regulator" if "regulator" in result.dims else "gene"
+    tests = result["fdr" if kind == "regulator" else "time_fdr"]
+    rows = count(int(tests.notnull().any("time").sum()), kind)
+    return f"FDR ≤ {FDR:g} over {rows} at all times{' in all arms' if 'arm' in result.dims else ''}"
 
 
 def later_times(values: xr.DataArray) -> xr.DataArray:

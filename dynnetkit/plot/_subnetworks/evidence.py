@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import holoviews as hv
 import numpy as np
 import xarray as xr
+from matplotlib.ticker import MaxNLocator
 
 from dynnetkit.core.data import gene_names, select
 from dynnetkit.core.results import check_result
@@ -89,7 +90,7 @@ def subnetwork_significance(result: xr.Dataset) -> Figure:
         ylabel="Shuffled runs",
         xlim=(low - 0.03 * high, 1.03 * high),
         ylim=(-0.35 * tallest, 1.1 * tallest),
-        yticks=np.unique(np.linspace(0, tallest, 4).round()).tolist(),
+        yticks=MaxNLocator(4, integer=True).tick_values(0, tallest).tolist(),
         key=key,
         note=f"The family-wise p covers all {len(observed):,} subnetworks.",
     )

@@ -24,7 +24,7 @@ from dynnetkit.plot._style import (
 
 _UNMEASURED = "#90A4AE"
 _MARKERS = {"connector": "diamond", "added": "square"}
-_OUTLINES = (BLUE, GREEN, "#CC79A7", "#B8A800", "#56B4E9", "#882255", INK, "#44AA99")
+_OUTLINES = (BLUE, GREEN, "#CC79A7", "#B8A800", INK, "#882255", "#56B4E9", "#44AA99")
 _MARGIN = 0.075  # between a subnetwork's genes and its outline
 
 

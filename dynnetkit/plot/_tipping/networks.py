@@ -26,7 +26,8 @@ from dynnetkit.tipping._top_genes import (
 
 PERIODS = ("before", "at", "after")
 _PEAK_GENES, _MOST_GENES, _COMPANIONS, _MOST_NEIGHBOURS = 50, 110, 7, 16
-_LOOKS = {"gained": (ORANGE, 1.6), "lost": (BLUE, 1.6), "unchanged": (LIGHT, 0.5)}
+_MOST_NAMED = 40
+_LOOKS = {"gained": (ORANGE, 1.6), "lost": (BLUE, 1.6), "unchanged": (LIGHT, 0.8)}
 _CHANGE_KEY = (
     Mark("Variance rose", ORANGE),
     Mark("Variance fell", BLUE),
@@ -37,8 +38,8 @@ _CHANGE_KEY = (
 )
 _LOCAL_KEY = (
     Mark("Above its mean", VERMILION),
-    Mark("Below", BLUE),
-    Mark("Near", LIGHT),
+    Mark("Below it", BLUE),
+    Mark("Near it", LIGHT),
     Mark("r > 0.5", ORANGE, "solid"),
     Mark("r < −0.5", BLUE, "solid"),
     Mark("Weaker", GREY, "solid"),
@@ -110,7 +111,8 @@ def tipping_network(
         graph,
         places,
         f"Edges at {place_name(result, t)}: {gained} gained, {lost} lost",
-        note=f"{len(graph):,} top genes and neighbours; larger ones score higher",
+        most_named=_MOST_NAMED,
+        note=f"{len(graph):,} top genes and neighbours; larger ones score higher.",
         key=_CHANGE_KEY,
     )
 
@@ -177,14 +179,16 @@ def tipping_local_network(
     for (a, b), r in zip(edge_ends(part).T, np.nan_to_num(means(correlation[times])), strict=True):
         color = ORANGE if r > 0.5 else BLUE if r < -0.5 else GREY
         graph.add_edge(genes[a], genes[b], color=color, width=float(0.3 + 2.5 * r**2))
-    ring = nx.circular_layout(genes[1:], scale=0.95) if len(genes) > 2 else {genes[-1]: (0.8, 0)}
+    # An odd number of seats, so that no edge between neighbours runs through the centre.
+    seats = nx.circular_layout(range(max((len(genes) - 1) | 1, 3)), scale=0.95)
+    ring = dict(zip(genes[1:], seats.values(), strict=False))
     title = f"{shorten(names[0])} {period} {place_name(result, t)}"
     is_empty = len(level[times]) == 0
     return draw(
         nx.Graph() if is_empty else graph,
         {**ring, genes[0]: (0, 0)},
         f"{title}: no data" if is_empty else title,
-        note="Larger genes have a larger SD",
+        note="Larger genes have a larger SD.",
         key=_LOCAL_KEY,
     )
 

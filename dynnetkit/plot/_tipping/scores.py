@@ -236,10 +236,7 @@ def tipping_parts(result: xr.Dataset) -> Figure:
     check_result(result, *METHODS)
     if "member" in result:
         deviation = result["module_deviation"].values
-        title, unit = (
-            "The three parts of each time's module",
-            "Mean |r|, or share of the largest SD",
-        )
+        title, unit = "The three parts of each time's module", "Mean |r|, or SD / largest SD"
         parts = {
             "SD": deviation / np.nanmax(deviation),
             "|r| inside": result["inside"].values,
@@ -464,6 +461,7 @@ def tipping_arms(result: xr.Dataset, *, time: float | str | None = None, top: in
     return styled(
         hv.Overlay(layers),
         f"The top {len(genes)} genes at {place_name(result, t)}, and their mean",
+        note="The genes were chosen for their high scores at that time, so a gap there is no test.",
         ylabel="Relative SD" if "member" in result else "Local I-score",
         ylim=headroom(*heights, share=1.3),
         **time_axis(result) | LEGEND,
