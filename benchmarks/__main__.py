@@ -20,6 +20,7 @@ whole_transcriptome.py 20000
 whole_transcriptome.py 20000 --exact
 whole_transcriptome.py 50000
 reading.py
+export.py
 study_design.py
 cells.py
 tipping.py

@@ -1,16 +1,17 @@
 """The co-expression explorer on the liver data: first page, and control to repaint.
 
-Usage: DYNNETKIT_DATA=... python benchmarks/coexpression_explorer.py [--warm], on an idle machine.
+Usage: python benchmarks/coexpression_explorer.py [start] [controls] [draft] [slow_tabs], when idle.
 """
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from repaint import browser, move, report
+from repaint import browser, dashboard, move, report
+from timing import row, run_parts
 
 LIVER = Path(os.environ["DYNNETKIT_DATA"], "liver")
 FILES = (LIVER / "female_134x3600.csv", "--samples", LIVER / "female_traits_134.csv")
@@ -28,6 +29,50 @@ def first_page(name, environment):
                 now = time.perf_counter()
                 since_launch = f" ({now - launched:.1f} s from the command)" * (visit == name)
                 print(f"| first page, {visit} | {now - asked:.1f} s{since_launch} |")
+
+
+def start():
+    """The first start compiles what it needs; ``prepare`` then does the rest."""
+    with tempfile.TemporaryDirectory() as kernels:
+        environment = os.environ | {"NUMBA_CACHE_DIR": kernels, "DYNNETKIT_CACHE": kernels}
+        first_page("after installing", environment)
+        began = time.perf_counter()
+        command = ["dynnetkit", "prepare", "--no-data"]
+        subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+        row("compiling the rest", f"{time.perf_counter() - began:.0f} s")
+        first_page("kernels on disk", environment)
+
+
+def until_exact(page, name, action):
+    """Time the first banner that marks a draft, and the end of all work."""
+    began, banner = time.perf_counter(), page.get_by_text("Draft:")
+    action()
+    banner.wait_for()
+    first = time.perf_counter() - began
+    banner.wait_for(state="hidden")
+    page.locator(".status").get_by_text("genes ×").wait_for()
+    row(name, f"draft {first:.1f} s", f"exact {time.perf_counter() - began:.1f} s")
+
+
+def draft():
+    explorer = "dnk.explore.coexpression(dnk.datasets.melanoma('both'), power=6)"
+    with dashboard(explorer, "Hubs of") as page:
+        for power in ("8", "4"):
+            move_to = partial(browser.slider(page, "power").fill, power)
+            until_exact(page, f"melanoma, all genes, power {power}", move_to)
+
+
+def slow_tabs():
+    pair = "*dnk.simulate.coexpression_pair(genes=5000, samples=100, modules=5)"
+    with dashboard(f"dnk.explore.coexpression({pair})", "Hubs of") as page:
+        until_exact(page, "Stability", page.get_by_role("tab", name="Stability").click)
+        began = time.perf_counter()
+        page.get_by_role("tab", name="Compare").click()
+        page.get_by_text("Stable genes:").wait_for(state="detached")
+        page.wait_for_function(f"() => ({browser.FIGURE_TITLES})().length > 0")
+        first = time.perf_counter() - began
+        page.wait_for_function(f"() => ({browser.FIGURE_TITLES})().length === 5")
+        row("Compare", f"first {first:.1f} s", f"all {time.perf_counter() - began:.1f} s")
 
 
 def controls():
@@ -48,8 +93,4 @@ def controls():
 
 
 if __name__ == "__main__":
-    if "--warm" not in sys.argv:
-        with tempfile.TemporaryDirectory() as kernels:
-            for name in ("compiling the kernels", "kernels on disk"):
-                first_page(name, os.environ | {"NUMBA_CACHE_DIR": kernels})
-    controls()
+    run_parts(start, controls, draft, slow_tabs)

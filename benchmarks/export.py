@@ -1,4 +1,4 @@
-"""Time the export of large tables, beside pandas: ``python -m benchmarks.export``."""
+"""Time the export of large tables, beside pandas: python benchmarks/export.py"""
 
 import tempfile
 import time

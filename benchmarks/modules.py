@@ -18,22 +18,30 @@ import numpy as np
 
 import dynnetkit as dnk
 
-SAMPLES = 200
-CASES = {  # genes, share missing, correlation
-    "5000": (5000, 0, "pearson"),
-    "5000-missing": (5000, 0.02, "pearson"),
-    "5000-bicor": (5000, 0, "bicor"),
-    "20000": (20000, 0, "pearson"),
+
+def simulated(genes, missing=0):
+    return dnk.simulate.coexpression(genes=genes, samples=200, modules=20, missing=missing)
+
+
+def real(counts):
+    """Log-CPM of all expressed genes, without the design, which R would not use."""
+    logs = dnk.preprocess.log_cpm(counts)
+    return dnk.set_design(dnk.as_expression(logs.to_pandas()), scale="log", subject=False)
+
+
+CASES = {  # the data, and the correlation
+    "melanoma": (lambda: real(dnk.datasets.melanoma("both")), "pearson"),
+    "covid": (lambda: real(dnk.datasets.covid()), "pearson"),
+    "5000": (lambda: simulated(5000), "pearson"),
+    "5000-missing": (lambda: simulated(5000, 0.02), "pearson"),
+    "5000-bicor": (lambda: simulated(5000), "bicor"),
+    "5000-bicor-missing": (lambda: simulated(5000, 0.02), "bicor"),
+    "20000": (lambda: simulated(20000), "pearson"),
 }
-ON_REQUEST = {"5000-bicor-missing": (5000, 0.02, "bicor")}
 ENVIRONMENT = os.environ | {"OPENBLAS_NUM_THREADS": "2", "OPENBLAS_CORETYPE": "Haswell"}
 
 
-def data(genes, missing):
-    return dnk.simulate.coexpression(genes=genes, samples=SAMPLES, modules=20, missing=missing)
-
-
-def time_kit(genes, missing, correlation):
+def time_kit(data, correlation):
     """Print the median run as JSON. A small run first loads the compiled kernels."""
     from dynnetkit.coexpression._wgcna.tom import PRODUCT
 
@@ -47,20 +55,18 @@ def time_kit(genes, missing, correlation):
         product = stamps[inside[-1]][1] - stamps[inside[0] - 1][1]
         return seconds, product, result["label"].values.tolist()
 
-    warnings.simplefilter("ignore", dnk.Caution)
-    run(data(800, missing))
-    expr = data(genes, missing)
-    runs = sorted(run(expr) for _ in range(3 if genes < 10000 else 1))
+    run((expr := data())[:800])
+    runs = sorted(run(expr) for _ in range(3 if len(expr) < 10000 else 1))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(json.dumps([*runs[len(runs) // 2], peak]))
 
 
-def time_r(genes, missing, correlation):
+def time_r(data, correlation):
     with tempfile.TemporaryDirectory() as folder:
         matrix, labels = Path(folder, "matrix"), Path(folder, "labels")
-        data(genes, missing).values.tofile(matrix)
+        (values := data().values.astype(float)).tofile(matrix)
         script = Path(__file__).with_name("wgcna.R")
-        printed = output_of("Rscript", script, matrix, SAMPLES, correlation, labels)
+        printed = output_of("Rscript", script, matrix, values.shape[1], correlation, labels)
         return sum(map(float, printed.split()[-2:])), np.loadtxt(labels, int)
 
 
@@ -76,16 +82,18 @@ def main(arguments):
         seconds, product, labels, peak = json.loads(
             output_of(sys.executable, __file__, "--kit", name)
         )
-        row = f"| {name} | {seconds:.2f} s | {product / seconds:.0%} | {peak / 1e9:.2f} GB |"
+        row = f"| {name}, {len(labels):,} genes | {seconds:.2f} s | {product / seconds:.0%} |"
+        row += f" {peak / 1e9:.2f} GB |"
         if "--no-r" not in arguments:
-            r_seconds, r_labels = time_r(*(CASES | ON_REQUEST)[name])
+            r_seconds, r_labels = time_r(*CASES[name])
             agreement = adjusted_rand_score(r_labels, labels)
             row += f" {r_seconds:.1f} s | {r_seconds / seconds:.1f}× | {agreement:.4f} |"
         print(row, flush=True)
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", dnk.Caution)
     if sys.argv[1:2] == ["--kit"]:
-        time_kit(*(CASES | ON_REQUEST)[sys.argv[2]])
+        time_kit(*CASES[sys.argv[2]])
     else:
         main(sys.argv[1:])
