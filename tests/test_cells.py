@@ -158,3 +158,19 @@ def test_an_interferon_module_follows_stimulation_in_real_cells(data):
     (module,) = set(result.label.sel(gene=["ISG15", "IFI6", "MX1", "IFIT3"]).values)
     link = co.module_traits(result, "condition=stim").sel(module=module)
     assert link.correlation > 0.9 and link.fdr < 1e-4
+
+
+@pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
+def test_two_libraries_without_donors_do_not_make_a_finding():
+    adata = dnk.simulate.cells(1200, 200, modules=2, donors=2, depth=2000)
+    is_first = (adata.obs.donor == adata.obs.donor.iloc[0]).to_numpy()
+    adata.X = adata.X.toarray() * (1 + np.outer(is_first, np.arange(200) % 10 == 0))
+    adata.obs = adata.obs[[]].assign(condition=np.where(is_first, "ctrl", "stim"))
+    expr = dnk.cells.metacells(adata)
+    result = co.modules(expr)
+    assert result.sizes["module"] >= 2
+    assert co.module_traits(result, "condition").finding.startswith("No trait can be tested")
+    with pytest.raises(dnk.InputError, match="no replicate"):
+        dnk.preprocess.differential(expr)
+    as_if_independent = dnk.cells.metacells(adata, subject=False)
+    assert (dnk.preprocess.differential(as_if_independent).fdr <= 0.05).any()

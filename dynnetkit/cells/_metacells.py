@@ -10,7 +10,7 @@ from scipy import linalg
 from dynnetkit.cells._matrix import Cells, cells_of
 from dynnetkit.cells._pseudobulk import large_enough, summed
 from dynnetkit.core.comparison import membership
-from dynnetkit.core.design.facts import Role, design
+from dynnetkit.core.design.facts import Role, design, with_guess
 from dynnetkit.core.errors import check_number, count
 from dynnetkit.core.results import recorded
 from dynnetkit.core.work import Seed, seed_of, spans, steps
@@ -81,14 +81,18 @@ def metacells(
         parts = list(_split(random.permutation(rows), scores, max(round(len(rows) / size), 1)))
         samples += parts
         ids += [f"{keys[strata[rows[0]]]} {number + 1}" for number in range(len(parts))]
-    if design(cells.sheet).subject is None and subject is None:
-        cautions.append(
-            "No column names the donors, so tests will take the metacells as independent. "
-            "If there are several donors or libraries, name their column with subject=."
-        )
     within = f", within each {' and '.join(names)}" if names else ""
     step = f"Pooled similar cells into {count(len(ids), 'metacell')} of about {size}{within}."
     expr = summed(cells, samples, ids).assign_attrs(fewest_reads=_FEWEST_READS)
+    if (facts := design(cells.sheet)).subject is None and subject is None:
+        advice = "If there are several donors or libraries, name their column with subject=."
+        if facts.group:
+            expr = expr.assign_coords(library=expr[facts.group].variable)
+            expr = with_guess(expr, "subject", "library", "each group counts as one library")
+            doubt = "each group counts as one library, and groups cannot be compared"
+        else:
+            doubt = "the results hold for these cells only"
+        cautions.append(f"No column names the donors, so {doubt}. {advice}")
     return recorded(expr, step, cautions=cautions)
 
 

@@ -87,6 +87,8 @@ def module_traits(
 
 
 def _strongest_link(table: xr.Dataset, result: xr.Dataset, adjustment: Adjustment) -> str:
+    if table["fdr"].size and table["fdr"].isnull().all():
+        return f"No trait can be tested{adjustment.in_words}."
     if not (passes := table["fdr"] <= FDR).any():
         return f"No module tracks a trait at an FDR of {FDR:g}{adjustment.in_words}."
     # The guards decide which links hold. Among those, the closest correlation leads.
