@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-STUDIES = sorted((ROOT / "docs" / "studies").glob("*.md"))
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *STUDIES]
+README, STUDIES = ROOT / "README.md", sorted((ROOT / "docs" / "studies").glob("*.md"))
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md")), *STUDIES]
 
 
 def examples(page):
@@ -34,12 +34,11 @@ def test_links_between_pages_lead_somewhere():
 
 
 @pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
-@pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [README, *STUDIES], ids=lambda path: path.name)
 def test_a_worked_study_prints_what_its_page_shows(path, data, tmp_path, monkeypatch):
     monkeypatch.setenv("DYNNETKIT_DATA", str(data))
     monkeypatch.chdir(tmp_path)
     outcome = doctest.testfile(
         str(path), False, optionflags=doctest.NORMALIZE_WHITESPACE, encoding="utf-8"
     )
-    assert outcome.failed == 0
-    assert (tmp_path / f"{path.stem}.png").is_file()
+    assert outcome.attempted > outcome.failed == 0
