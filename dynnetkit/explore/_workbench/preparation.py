@@ -10,6 +10,7 @@ import dynnetkit as dnk
 from dynnetkit.core.data import flattened, label
 from dynnetkit.core.design.facts import scale_of
 from dynnetkit.core.errors import InputError
+from dynnetkit.core.normalize import fewest_reads
 from dynnetkit.datasets._annotation import TAXA
 from dynnetkit.explore._engine.stages import Stage
 from dynnetkit.explore._workbench import single_cells
@@ -130,8 +131,9 @@ def sample_names(study: Study) -> list[str]:
 def _cleaned(study: Study, chosen: Chosen) -> Study:
     data = study.data[measured(study)]
     if scale_of(data) == "counts":
-        is_usual = chosen.min_count == DEFAULTS["min_count"]
-        study = _preprocessed(study, "log_cpm", min_count=None if is_usual else chosen.min_count)
+        usual = DEFAULTS["min_count"]  # metacells, which have few reads, bring a lower one
+        fewest = int(fewest_reads(data)) if chosen.min_count == usual else chosen.min_count
+        study = _preprocessed(study, "log_cpm", min_count=None if fewest == usual else fewest)
     if chosen.transform:
         floor = chosen.floor if chosen.transform == "log" else None
         study = _preprocessed(study, chosen.transform, floor=floor or None)
