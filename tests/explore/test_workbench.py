@@ -162,6 +162,18 @@ def test_empty_and_oversized_files_are_refused_in_words(visit, counts):
     assert files_of(visit) == ["better.csv"]
 
 
+def test_an_upload_goes_to_disk_piece_by_piece_so_that_others_are_served(visit, monkeypatch):
+    slot, content, answers = visit.slots["table"], sample_files()["table"][1].encode(), []
+    monkeypatch.setattr(slot, "_send_msg", answers.append)
+    slot.hear({"files": [["table.csv", len(content)]]})
+    slot.hear({"number": 0, "piece": b64encode(content[:100])})
+    (partial,) = visit.site.studies.home(visit.owner).glob("**/table.csv")
+    assert (partial.read_bytes(), visit.explorer.table) == (content[:100], None)
+    slot.hear({"number": 0, "piece": b64encode(content[100:])})
+    assert [answer["more"] for answer in answers] == [True, True, False]
+    assert "150 genes × 24 samples" in text(visit)
+
+
 def test_a_visitor_cannot_fill_the_disk(tmp_path):
     visit = follow(Site(Studies(tmp_path, quota=30_000)), "data?data.most_variable=200")
     assert not upload(visit, "table", *sample_files()["table"])
