@@ -1,6 +1,6 @@
 """The linear model beside limma, and its false findings on real noise.
 
-python benchmarks/study_design.py [limma] [noise]   (needs DYNNETKIT_DATA; limma needs R)
+python benchmarks/study_design.py [limma] [noise] [quality]   (needs DYNNETKIT_DATA; limma needs R)
 """
 
 import os
@@ -161,5 +161,10 @@ def noise():
             row(scenario.__name__, name, *("" if np.isnan(s) else f"{s:.1%}" for s in shares))
 
 
+def quality():
+    expr = dnk.simulate.coexpression(genes=2000, samples=8000)
+    row("sample_quality, 8,000 samples", f"{timed(pre.sample_quality, expr)[1]:.1f} s")
+
+
 if __name__ == "__main__":
-    run_parts(limma, noise)
+    run_parts(limma, noise, quality)

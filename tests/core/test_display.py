@@ -13,7 +13,7 @@ CELLS = {
     "data": "import warnings, dynnetkit as dnk\n"
     "expr = dnk.simulate.coexpression(genes=50, samples=10)\nexpr",
     "loop": "for _ in range(12):\n"
-    "    warnings.simplefilter('always')\n    r = dnk.coexpression.correlate(expr)",
+    "    warnings.simplefilter('always', dnk.Caution)\n    r = dnk.coexpression.correlate(expr)",
     "shown": "dnk.coexpression.correlate(expr)",
     "caught": "with warnings.catch_warnings(record=True) as caught:\n"
     "    dnk.coexpression.correlate(expr)\ncaught[0].category.__name__",

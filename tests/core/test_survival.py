@@ -54,7 +54,7 @@ def test_pairs_are_known_by_their_usual_names(time, event, values, name):
 
 def test_other_times_and_statuses_stay_ordinary():
     data = sheet(time=TIMES, status=["case", "control"] * 2, er_status=[0, 1, 1, 0])
-    assert list(read_traits(data)[0]) == ["time", "status=case", "status=control", "er_status"]
+    assert list(read_traits(data)[0]) == ["time", "status=control", "status=case", "er_status"]
 
 
 def test_times_of_the_dead_alone_are_not_survival():
