@@ -1,6 +1,6 @@
 """Relate modules to sample traits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -86,6 +86,12 @@ def module_traits(
     )
 
 
+def place_of_smallest(p_values: xr.DataArray) -> dict[Hashable, int]:
+    """A category's two levels mirror each other. The later one is the case, so it wins the tie."""
+    is_best = np.isclose(p_values, p_values.min(), 1e-6, 0)
+    return dict(zip(p_values.dims, np.argwhere(is_best)[-1], strict=True))
+
+
 def _strongest_link(table: xr.Dataset, result: xr.Dataset, adjustment: Adjustment) -> str:
     if table["fdr"].size and table["fdr"].isnull().all():
         return f"No trait can be tested{adjustment.in_words}."
@@ -93,9 +99,7 @@ def _strongest_link(table: xr.Dataset, result: xr.Dataset, adjustment: Adjustmen
         return f"No module tracks a trait at an FDR of {FDR:g}{adjustment.in_words}."
     # The guards decide which links hold. Among those, the closest correlation leads.
     strength = table["p_value" if adjustment.in_words else "student_p_value"]
-    # A category's two levels mirror each other. The later one is the case, so it wins the tie.
-    is_best = np.isclose(strength.where(passes), strength.where(passes).min(), 1e-6, 0)
-    place = dict(zip(strength.dims, np.argwhere(is_best)[-1], strict=True))
+    place = place_of_smallest(strength.where(passes))
     best = table.isel(place)
     finding = (
         f"{best['module_color'].item().capitalize()} tracks {best['trait'].item()} "

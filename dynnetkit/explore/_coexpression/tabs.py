@@ -10,6 +10,7 @@ import xarray as xr
 
 from dynnetkit import plot
 from dynnetkit.coexpression._topology.hard_threshold import THRESHOLDS
+from dynnetkit.coexpression._traits.module_traits import place_of_smallest
 from dynnetkit.core.data import gene_names, trait_names
 from dynnetkit.core.results import parameters, quietly
 from dynnetkit.explore._coexpression.stages import (
@@ -235,8 +236,8 @@ def _trait_menu(explorer: Explorer, stages: ModuleStages) -> list[Any]:
     def fill(table: xr.Dataset) -> None:
         names = table["trait"].values.tolist()
         if names and explorer.trait not in names and explorer.module in table["module"]:
-            closest = table["p_value"].sel(module=explorer.module).fillna(1).values.argmin()
-            explorer.trait = names[closest]
+            p_values = table["p_value"].sel(module=explorer.module).fillna(1)
+            explorer.trait = names[place_of_smallest(p_values)["trait"]]
         menu.offer(dict(zip(names, names, strict=True)))
 
     return [menu, View("Trait menu", fill, stages.traits)]
