@@ -1,11 +1,14 @@
 """Symbols, gene sets and regulators' targets, for human, mouse or any organism of STRING."""
 
+import json
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import networkx as nx
 import pandas as pd
+import pooch
 import xarray as xr
 
 from dynnetkit.core.annotation import with_symbols
@@ -14,11 +17,12 @@ from dynnetkit.core.errors import InputError, check_choice, check_number, some
 from dynnetkit.core.gene_ids import id_kind
 from dynnetkit.core.matching import SYMBOL_SEPARATOR
 from dynnetkit.core.results import quietly, warn
-from dynnetkit.datasets._downloads import fetch
+from dynnetkit.datasets._downloads import cache_folder, fetch
 from dynnetkit.datasets._geo_string import STRING
 from dynnetkit.io.formats.r_data import only_frame
 from dynnetkit.io.gene_sets import read_gene_sets
 from dynnetkit.io.networks.formats import read_network
+from dynnetkit.io.safe_writing import replacing
 from dynnetkit.io.source import opened
 from dynnetkit.io.symbols import read_symbols
 
@@ -233,6 +237,19 @@ def _organism_of(data: xr.DataArray) -> int:
 
 @cache
 def _ensembl_symbols(file: Path) -> dict[str, str]:
+    """R's table takes ten seconds to parse, so its symbols are kept beside the downloads."""
+    kept = cache_folder() / "symbols" / f"{pooch.file_hash(str(file))}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(kept.read_bytes())
+    found = _parse_ensembl_table(file)
+    with suppress(OSError):  # a class may share a cache that it cannot write to
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(kept) as draft:
+            draft.write_text(json.dumps(found))
+    return found
+
+
+def _parse_ensembl_table(file: Path) -> dict[str, str]:
     with opened(file) as source:
         table = only_frame(source)
     pairs = pd.DataFrame(

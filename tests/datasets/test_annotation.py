@@ -3,6 +3,7 @@ import xarray as xr
 
 import dynnetkit as dnk
 from dynnetkit import datasets
+from dynnetkit.datasets import _annotation
 
 pytestmark = [
     pytest.mark.usefixtures("data"),
@@ -48,3 +49,21 @@ def test_patients_whose_melanoma_shrank_lived_longer():
     expr = datasets.melanoma()
     died = expr.survival_event.groupby("response").mean()
     assert died.sel(response="PRCR") < 0.3 < 0.7 < died.sel(response="PD")
+
+
+def test_the_table_of_symbols_is_parsed_once(tmp_path, monkeypatch):
+    parsed, table = [], tmp_path / "table.rda"
+    monkeypatch.setattr(
+        _annotation, "_parse_ensembl_table", lambda file: parsed.append(file) or {"7157": "TP53"}
+    )
+    in_a_new_process = _annotation._ensembl_symbols.__wrapped__
+    monkeypatch.setenv("DYNNETKIT_CACHE", str(tmp_path))
+    table.write_text("one release")
+    assert in_a_new_process(table) == in_a_new_process(table) == {"7157": "TP53"}
+    assert len(parsed) == 1
+    next(tmp_path.glob("symbols/*")).write_text("{broken")
+    assert in_a_new_process(table) == {"7157": "TP53"}
+    table.write_text("another release")
+    monkeypatch.setenv("DYNNETKIT_CACHE", str(table))  # nothing can be written there
+    assert in_a_new_process(table) == {"7157": "TP53"}
+    assert len(parsed) == 3
