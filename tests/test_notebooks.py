@@ -55,7 +55,8 @@ def test_a_notebook_goes_on_without_its_data_and_says_so(path, tmp_path, monkeyp
     monkeypatch.delenv("DYNNETKIT_DATA", raising=False)
     monkeypatch.chdir(tmp_path)
     # Sliders and explorers take most of the time, and the test above has run them.
-    monkeypatch.setattr(pn, "bind", lambda *_: None)
+    bind = pn.bind
+    monkeypatch.setattr(pn, "bind", lambda _, *sliders: bind(lambda *_: None, *sliders))
     code = [cell.source for cell in code_cells(path) if "dnk.explore" not in cell.source]
     with pytest.warns(dnk.Caution, match=STAND_IN):
         exec("\n".join(code), {})
