@@ -24,7 +24,8 @@ expect.set_options(timeout=PATIENCE)
 FIGURE_TITLES = """() => window.Bokeh?.index === undefined ? [] : [...Bokeh.index.all_views()]
     .filter(view => view.model.type === "Plot" && view.el.isConnected && view.has_finished())
     .map(view => view.model.title.text.replaceAll("\\n", " "))"""
-FIGURES_FIT = """() => [...Bokeh.index.all_views()].filter(view => view.model.type === "Plot")
+FIGURES_FIT = """() => [...Bokeh.index.all_views()]
+    .filter(view => view.model.type === "Plot" && view.el.isConnected)
     .every(view => view.canvas.bbox.height === view.bbox.height)"""
 # No figure is narrow, or reaches past the notebook's output area.
 FIGURES_ARE_WHOLE = """() => [...Bokeh.index.all_views()]
