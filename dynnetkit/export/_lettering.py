@@ -181,12 +181,15 @@ def place_names(axes: Axes, names: Sequence[Text], size: float, *, partly: bool 
         for text in filter(None, written):
             text.remove()
         return False
+    dots_at = axes.transData.transform(centres)
     for text, spot, radius in zip(written, axes.transData.transform(np.c_[x, y]), own, strict=True):
         if text is not None:
             box = text.get_window_extent()
             nearest = spot.clip(box.min, box.max)
-            if (gap := np.hypot(*(nearest - spot))) > radius + _NEEDS_LEADER:
-                ends = [spot + (nearest - spot) * radius / gap, nearest]
-                path = axes.transData.inverted().transform(ends).T
+            gap = np.hypot(*(nearest - spot)) - radius
+            gaps = np.hypot(*(dots_at.clip(box.min, box.max) - dots_at).T) - radii
+            # A line says whose name it is, if it stands far off or as near to another point.
+            if gap > _NEEDS_LEADER or np.count_nonzero(gaps < gap + 1) > 1:
+                path = axes.transData.inverted().transform([spot, nearest]).T
                 axes.plot(*path, color=INK, linewidth=0.4, zorder=_ON_TOP - 1)
     return True

@@ -170,6 +170,7 @@ def _area_lines(areas: Mapping[str, pd.Series], area: str, against: str, xlabel:
         key=key,
         xlabel=xlabel,
         ylabel=_AREAS[area],
+        ylim=(0, 1.02),  # a closer view would make much of differences that are chance
         xticks=[(place, f"{value:g}") for place, value in enumerate(values)],
         xrotation=45,
     )
