@@ -66,13 +66,17 @@ def enrichment(result: xr.Dataset, *, top: int | None = None, fdr: float = 0.05)
     )
     sizes = zip(y.tolist(), names[best], hits, result["set_size"].values[best], strict=True)
     family = " and all modules" if "module" in result.coords else ""
+    merged = int((passes & ~is_listed).sum())
+    alike = (
+        f" Left out: {count(merged, 'enriched set')} with much the same genes." if merged else ""
+    )
     owner = f" in {result['module_color'].item()}" if "module_color" in result.coords else ""
     return styled(
         bars.opts(color="fill", line_alpha=0, hover_tooltips=["Set", "Hits"])
         * hv.VLine(line).opts(color=GREY, line_dash="dashed", line_width=1),
         _TITLES[bool(passes.any())].format(owner),
         note=f"The best {count(len(best), 'set')}, with hits / size. Dashed: FDR = {fdr:g} over "
-        f"{count(len(names), 'set')}{family}.",
+        f"{count(len(names), 'set')}{family}.{alike}",
         xlabel="−log₁₀ FDR",
         ylabel="",
         yticks=[(at, f"{_whole(name)} ({k}/{n})") for at, name, k, n in sizes] or [NO_TICK],

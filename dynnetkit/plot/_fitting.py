@@ -12,7 +12,7 @@ from bokeh.core.property.vectorization import Field
 
 CELL_TEXT = "cell_text"  # "0.59*\n(5e-14)" may shrink to "0.59*", ".59\n*" and "*"
 POINT_NAME = "point_name"  # stands beside its point; the first rows have the right of way
-SECOND_LINE_KEY = "The second line of a cell is p. "
+SECOND_LINE_KEY = "Under each number, if it fits, is p. "
 SQUARE = "square"
 
 _IS_UNSIZED = "plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset"
@@ -105,7 +105,7 @@ def fit_labels(figure: models.Plot, made: dict[str, models.CustomJSTransform]) -
             figure.x_range.js_on_change("end", again)
         glyph.update(  # type: ignore[union-attr]
             text=Field(column, made[renderer.id]),
-            padding=6 if column == POINT_NAME else 0,
+            padding=8 if column == POINT_NAME else 0,
             text_line_height=1.05,
         )
 

@@ -37,9 +37,11 @@ class Key:
         self._legend = models.Legend(
             border_line_color=None,
             label_text_font_size="8pt",
-            **dict.fromkeys(("label_height", "glyph_height"), 13),
+            label_height=13,
+            glyph_height=19,  # Bokeh makes each mark 0.4 of this, whatever its size
+            label_standoff=2,
             **dict.fromkeys(("margin", "padding"), 1),
-            spacing=6,
+            spacing=0,
         )
         figure.add_layout(self._legend, "below")
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import holoviews as hv
 import numpy as np
 import panel as pn
+import xarray as xr
 from bokeh import models
 
 from dynnetkit.plot._fitting import POINT_NAME, fit_labels, keep_square, wrap_titles
@@ -40,6 +41,7 @@ NOTE = "#546E7A"
 GROUP_COLORS = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", VERMILION, "#F0E442", INK, GREY)
 NO_BREAK = "\u200b"  # has no width
 _MOST_NAMES_FORCED = 32
+_NUMBER = re.compile(r"-?[\d.]+( \w{1,3})?")  # perhaps with a unit
 _FORMULA_MARK = re.compile(r"(\$(?=\$)|\\(?=[\[(]))")
 DIVERGING, SEQUENTIAL = "RdBu_r", "YlOrRd"
 # HoloViews keeps all figures' options in one global store, so threads must take turns.
@@ -118,9 +120,12 @@ def _explain(note: str, key: Sequence[Mark], square: bool, plot: Any, _: object)
     if "dnk_key" in kept:
         kept["dnk_key"].show(key)
     for axis in figure.axis:  # of many names, those that have room; more appear on zooming in
-        is_crowded = len(axis.major_label_overrides) > _MOST_NAMES_FORCED
+        names = axis.major_label_overrides.values()
+        is_times = bool(names) and all(_NUMBER.fullmatch(str(name)) for name in names)
+        is_crowded = is_times or len(names) > _MOST_NAMES_FORCED
         if is_crowded != isinstance(axis.major_label_policy, models.NoOverlap):
-            policy = models.NoOverlap(min_distance=0) if is_crowded else models.AllLabels()
+            gap = 3 if is_times else 0
+            policy = models.NoOverlap(min_distance=gap) if is_crowded else models.AllLabels()
             axis.major_label_policy = policy
     fit_labels(figure, kept.setdefault("dnk_scripts", {}))
 
@@ -182,6 +187,12 @@ def shorten(name: object, length: int = 60) -> str:
     """A name as text, cut short only if it would leave no room for the figure."""
     text = str(name)
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def time_with_unit(data: xr.DataArray | xr.Dataset) -> str:
+    """The title of an axis of times, with their unit if it is known."""
+    unit = data["time"].attrs.get("units") if "time" in data.coords else None
+    return f"Time ({unit})" if unit else "Time"
 
 
 def p_text(p: float, digits: int = 2) -> str:

@@ -58,6 +58,7 @@ _SUMMARIES = {
     "The best regulators, as activities": "regulators",
     "The chosen module's genes": "",
 }
+_WHOLE_TABLE = {"flex": "0 1 400px"}  # with a third of a laptop's width, its FDR would be cut off
 _note = partial(headline, kind="note")
 
 
@@ -187,7 +188,7 @@ class ResponseExplorer(Explorer):
                 self._genes_tab(),
                 self._one_time_tab(),
                 self._modules_tab(gene_sets),
-                enrichment_tab(self._members, gene_sets, course),
+                self._enrichment_tab(gene_sets),
                 self._regulators_tab(),
                 self._paths_tab(),
             ],
@@ -267,6 +268,7 @@ class ResponseExplorer(Explorer):
             plot.response_heatmap,
             genes,
             on_tap=self._tap_gene,
+            share=1.35,
             also=[main_table("All genes", genes)],
         )
         curves = FigureView("Gene through time", _gene_curves, self.analysis.logs, genes, "gene")
@@ -276,6 +278,7 @@ class ResponseExplorer(Explorer):
             genes,
             on_click=lambda row: self.param.update(gene=str(row["Gene"])),
         )
+        table.pane.styles = _WHOLE_TABLE
         return Tab("Genes", [[heatmap, curves, table]])
 
     def _one_time_tab(self) -> Tab:
@@ -294,6 +297,7 @@ class ResponseExplorer(Explorer):
             plot.eigengene_heatmap,
             modules,
             on_tap=self._tap_module,
+            share=1.35,
             also=[main_table("Genes of the modules", modules)],
         )
         curves = FigureView(
@@ -307,8 +311,18 @@ class ResponseExplorer(Explorer):
             *(modules, Stage("module names", named, modules)),
             on_click=lambda row: self.param.update(module=str(row["Module"])),
         )
+        table.pane.styles = _WHOLE_TABLE
         finding = TextView("Module finding", _note, modules)
         return Tab("Modules", [[finding], [heatmap, curves, table]])
+
+    def _enrichment_tab(self, sets: GeneSets | None) -> Tab:
+        def whose(found: xr.Dataset, color: str) -> str:
+            return markup("label", f"The genes of the {_chosen(found, color)} module")
+
+        tab = enrichment_tab(self._members, sets, self.course)
+        if sets:
+            tab.rows = [[TextView("Tested", whose, self.analysis.modules, "module")], *tab.rows]
+        return tab
 
     def _regulators_tab(self) -> Tab:
         if self.targets is None:
@@ -319,6 +333,7 @@ class ResponseExplorer(Explorer):
             plot.regulator_heatmap,
             found,
             on_tap=self._tap_regulator,
+            share=1.35,
             also=[table_of("Regulators", regulator_table, found), main_table("Scores", found)],
         )
         ranking = self._at_time(
@@ -394,12 +409,15 @@ def _module(result: xr.Dataset, color: str) -> str | None:
     return color if color in result["module_color"].values.tolist() else None
 
 
-def _members(result: xr.Dataset, color: str) -> list[str]:
-    """The genes of the chosen module, or of the one that responds most clearly."""
+def _chosen(result: xr.Dataset, color: str) -> str:
+    """The chosen module, or the one that responds most clearly."""
     if result.sizes["module"] == 0:
         raise InputError("There are no modules.")
-    chosen = _module(result, color) or result["module_color"].values[clearest_module(result)]
-    return result["gene"].values[result["color"].values == chosen].tolist()
+    return _module(result, color) or result["module_color"].values[clearest_module(result)]
+
+
+def _members(result: xr.Dataset, color: str) -> list[str]:
+    return result["gene"].values[result["color"].values == _chosen(result, color)].tolist()
 
 
 def _gene_curves(logs: xr.DataArray, result: xr.Dataset, query: str) -> Any:

@@ -35,6 +35,7 @@ from dynnetkit.plot._style import (
     p_text,
     shorten,
     styled,
+    time_with_unit,
 )
 
 _EIGENGENE = "Eigengene (z-score)"
@@ -68,13 +69,13 @@ def eigengene_by_trait(result: xr.Dataset, module: int | str, trait: str) -> Fig
     >>> result = dnk.coexpression.modules(expr, power=4)
     >>> figure = dnk.plot.eigengene_by_trait(result, "turquoise", "weight")
     """
-    result = by_array(result)
+    clock, result = time_with_unit(result), by_array(result)
     row = result.get_index("module").get_loc(module_label(result, module))
     level, samples = standard_eigengenes(result)[row], result["sample"].values
     color, columns = result["module_color"].values[row].capitalize(), trait_values(result)
     if trait == "time" and trait in columns and columns[trait].dtype.kind in "fiu":
         arms = columns.get(design(result).group or "", np.full(len(level), ""))
-        return _curves(level, columns[trait], labels(arms), samples, f"{color} through time")
+        return _curves(level, columns[trait], labels(arms), samples, f"{color} through time", clock)
     if trait in columns and columns[trait].dtype.kind in "OUS" and _is_category(columns[trait], 3):
         return _boxes(level, columns[trait], samples, f"{color} by {shorten(trait)}", trait, "")
     tested, _ = trait_test(result, trait)
@@ -139,7 +140,12 @@ def _boxes(
 
 
 def _curves(
-    level: np.ndarray, time: np.ndarray, arms: np.ndarray, samples: np.ndarray, title: str
+    level: np.ndarray,
+    time: np.ndarray,
+    arms: np.ndarray,
+    samples: np.ndarray,
+    title: str,
+    clock: str,
 ) -> Figure:
     layers, key = [], []
     for arm, color in zip(levels_of(arms) or [""], cycle(GROUP_COLORS)):
@@ -156,7 +162,7 @@ def _curves(
         title,
         note="Points are samples, and lines their means.",
         key=key,
-        xlabel="Time",
+        xlabel=clock,
         ylabel=_EIGENGENE,
         padding=0.04,
     )

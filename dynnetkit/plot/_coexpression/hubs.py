@@ -29,7 +29,7 @@ from dynnetkit.plot._layout import seat
 from dynnetkit.plot._style import DIVERGING, GREY, VERMILION, Figure, styled
 
 _MOST_NAMES = 40
-_NODE_SIZES = 9.0, 24.0
+_NODE_SIZES = 7.0, 19.0
 
 
 def hub_network(graph: nx.Graph, *, hide: float = 0.7) -> Figure:

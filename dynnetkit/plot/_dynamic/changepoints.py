@@ -15,7 +15,17 @@ from dynnetkit.dynamic._shared.edges import (
 )
 from dynnetkit.dynamic._shared.transitions import transitions_of
 from dynnetkit.plot._key import Mark
-from dynnetkit.plot._style import BLUE, GREY, INK, ORANGE, Figure, polyline, shorten, styled
+from dynnetkit.plot._style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    Figure,
+    polyline,
+    shorten,
+    styled,
+    time_with_unit,
+)
 
 MOST_LANES = 12
 _LANE_HEIGHT = 0.85
@@ -111,7 +121,8 @@ def changepoint_traces(
         note=" ".join(note for note, holds in notes.items() if holds),
         key=key if has_bars else [],
         min_height=max(120 + 22 * len(shown), 260),
-        xlabel="Time" if series == "aligned" else "Time, with the series end to end",
+        xlabel=time_with_unit(course)
+        + ("" if series == "aligned" else ", with the series end to end"),
         ylabel="",
         yticks=[(0.4 - lane, shorten(name)) for lane, name in enumerate(names)],
         xlim=(float(x[np.isfinite(y)].min()), float(ends[-1])),
@@ -179,7 +190,7 @@ def edge_coefficient(
         * _now(times, time if name else None),
         edge if name else f"{edge}: constant",
         note=" ".join(notes),
-        xlabel="Time" if name else "Share of the course",
+        xlabel=time_with_unit(result) if name else "Share of the course",
         ylabel="Coefficient" if name == "coefficient" else "Edge score",
         ylim=(float(least - margin), float(most + margin)),
     )

@@ -17,6 +17,7 @@ from dynnetkit.plot._style import (
     point_names,
     polyline,
     styled,
+    time_with_unit,
 )
 
 _GENES_PER_PATH = 25
@@ -69,7 +70,7 @@ def branching_paths(result: xr.Dataset, *, regulators: int = 2) -> Figure:
         note=f"Named: up to {regulators} regulators whose targets prefer a branch (FDR ≤ {FDR:g} "
         f"over all branches and regulators). Faint: up to {_GENES_PER_PATH} genes of each path.",
         key=key,
-        xlabel="Time",
+        xlabel=time_with_unit(result),
         ylabel="Change in expression",
         xlim=(times[0] - 0.03 * np.ptp(times), times[-1] + 0.05 * np.ptp(times)),
         ylim=(level.min() - margin, level.max() + margin),

@@ -20,7 +20,16 @@ from dynnetkit.plot._graph import draw
 from dynnetkit.plot._heatmap import cell_texts, image, named_axes, pale
 from dynnetkit.plot._key import Mark
 from dynnetkit.plot._layout import Layout
-from dynnetkit.plot._style import BLUE, GREEN, GREY, VERMILION, Figure, polyline, styled
+from dynnetkit.plot._style import (
+    BLUE,
+    GREEN,
+    GREY,
+    VERMILION,
+    Figure,
+    polyline,
+    styled,
+    time_with_unit,
+)
 
 _LOOKS = {"gained": (GREEN, 2.5), "lost": (VERMILION, 2.5), "kept": (GREY, 1.2)}
 
@@ -123,7 +132,7 @@ def edge_turnover(result: xr.Dataset, *, threshold: float = 0.5) -> Figure:
         yticks=[
             (step, f"{abs(step):g}") for step in sorted({-most, -(most // 2), 0, most // 2, most})
         ],
-        xlabel="Time",
+        xlabel=time_with_unit(result),
         ylabel="Edges",
         xlim=(float(times[0]), float(times[-1] + 0.02 * np.ptp(times))),
         ylim=(-1.1 * most, 1.1 * most),

@@ -10,7 +10,7 @@ from dynnetkit.core.data import label
 from dynnetkit.core.errors import InputError, count, some
 from dynnetkit.core.stats.significance import FDR
 from dynnetkit.plot._heatmap import image, named_axes
-from dynnetkit.plot._style import DIVERGING, INK, Figure, styled
+from dynnetkit.plot._style import DIVERGING, INK, Figure, styled, time_with_unit
 
 
 def time_labels(data: xr.DataArray | xr.Dataset) -> list[str]:
@@ -20,8 +20,7 @@ def time_labels(data: xr.DataArray | xr.Dataset) -> list[str]:
 
 def time_title(data: xr.DataArray | xr.Dataset) -> str:
     """The axis's title, with the unit."""
-    unit = data["time"].attrs.get("units")
-    return "Stage" if "stage" in data.coords else f"Time ({unit})" if unit else "Time"
+    return "Stage" if "stage" in data.coords else time_with_unit(data)
 
 
 def fdr_note(result: xr.Dataset) -> str:
