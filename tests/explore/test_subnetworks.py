@@ -89,6 +89,14 @@ def test_ticks_keep_drags_and_an_opened_file_and_added_genes_stay_with_their_sub
     assert explorer.opened
 
 
+def test_single_genes_are_tested_in_the_direction_of_the_chosen_classes(explorer):
+    for classes in (None, tuple(explorer.result.class_name.values[::-1].tolist())):
+        explorer.classes = classes
+        result, points = explorer.result, explorer.content("Figure: Volcano").Points.I
+        change = result.log_fold_change.sel(gene=points["Gene"])
+        assert points["x"] == pytest.approx(change.values, abs=1e-4)
+
+
 def test_a_time_course_gives_timed_flow_and_a_signalling_pathway():
     steps = np.arange(5) > np.array([0, 1, 2, 3, 9, 9])[:, None]
     values = 3 * steps[:, None] + np.random.default_rng(0).normal(8, 0.1, (6, 4, 5))

@@ -38,6 +38,8 @@ def test_the_views_follow_the_time_the_gene_and_the_arms(study):
     assert [explorer.tabs[place].title for place in explorer.tab_bar.disabled] == ["Turnover"]
     assert set(explorer.content("Network: Local network")) <= {"G007", *network["G007"]}
     explorer.time = 6.0
+    arms = {part.label: part for part in explorer.content("Figure: Case and control")}
+    assert arms["Case arm"]["score"][5] > arms["Control arm"]["score"][5]
     assert b"gained" in explorer.download("Network: Differential network", "graphml")
     explorer.param.update(method="iscore", control="case")
     assert explorer.case == "control"

@@ -3,10 +3,12 @@ import re
 import holoviews as hv
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgba_array
 from scipy import stats
 
 import dynnetkit as dnk
 from dynnetkit import coexpression as co
+from dynnetkit.export._figure import drawn
 from dynnetkit.plot._style import VERMILION
 
 
@@ -29,6 +31,29 @@ def test_only_cells_that_pass_the_fdr_are_marked(result):
     r, p = np.array([re.findall(r"[-.\de]+", cell) for cell in cells], float).T
     np.testing.assert_allclose(r, table.correlation.values.ravel(), atol=0.005)
     np.testing.assert_allclose(p, table.p_value.values.ravel(), rtol=0.5)
+
+
+def test_cells_have_readable_text_and_keep_r_when_small(result):
+    table = co.module_traits(result)
+    model = hv.render(dnk.plot.module_traits(table))
+    light = to_rgba_array(model.renderers[0].glyph.color_mapper.palette)[:, :3] ** 2.2
+    assert (light @ [0.2126, 0.7152, 0.0722] + 0.05).min() / 0.05 > 4.5  # WCAG's contrast to black
+    many = table.isel(trait=np.arange(25) % 5)
+    with drawn(dnk.plot.module_traits(many), 7, None) as sheet:
+        cells = [float(text.get_text().split()[0].strip("*")) for text in sheet.axes[0].texts]
+    np.testing.assert_allclose(cells, many.correlation.values.ravel(), atol=0.005)
+
+
+def test_hubs_grow_with_their_connectivity_and_stand_off_other_edges(result, planted):
+    graph = co.hub_network(result, planted, 1, top=16)
+    figure = dnk.plot.hub_network(graph)
+    genes, edges = figure.Points.I, figure.Segments.I
+    assert np.corrcoef(genes["size"], [k for _, k in graph.nodes(data="k_within")])[0, 1] > 0.999
+    assert genes["size"].max() > 2 * genes["size"].min()
+    start, end = edges["x"] + 1j * edges["y"], edges["x1"] + 1j * edges["y1"]
+    seen = ((genes["x"] + 1j * genes["y"])[:, None] - start) / (end - start)
+    gaps = np.abs(seen.imag * np.abs(end - start))[np.abs(seen.real - 0.5) < 0.49]
+    assert gaps.min() > 0.03
 
 
 def test_a_choice_of_traits_keeps_the_fdr_of_all(result):

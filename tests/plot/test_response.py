@@ -29,6 +29,21 @@ def test_the_figures_show_the_results_numbers(found):
         dnk.plot.regulator_ranking(regulators, time=3)
 
 
+def test_the_figures_say_what_their_fdr_covers(found):
+    genes, modules, regulators = found
+    families = {
+        f"{genes.sizes['gene']} genes": (
+            genes,
+            "response_heatmap response_counts response_volcano",
+        ),
+        f"{modules.sizes['module']} modules": (modules, "eigengene_heatmap eigengene_curves"),
+        f"{len(regulators.score)} regulators": (regulators, "regulator_heatmap regulator_ranking"),
+    }
+    for family, (result, names) in families.items():
+        for name in names.split():
+            assert f"over {family}" in hv.render(getattr(dnk.plot, name)(result)).above[0].text
+
+
 def test_each_result_has_its_figures_and_a_table(found):
     for result, figure in zip(found, ("Response", "Eigengene", "Regulator"), strict=True):
         figures = entry_for(result).figures

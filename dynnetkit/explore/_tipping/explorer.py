@@ -237,6 +237,7 @@ class TippingExplorer(Explorer):
             _map_figure,
             *(stages.map, stages.wiring),
             on_tap=self._tap_node,
+            share=1.35,
             also=[
                 network_of(
                     "Genes shown", lambda drawn, *at: _graph(drawn[0], *at), stages.map, *now
@@ -246,7 +247,7 @@ class TippingExplorer(Explorer):
                 ),
             ],
         )
-        return Tab("Curves and network", [[verdict, network], [curves], [self._borrowing_note()]])
+        return Tab("Curves and network", [[verdict, curves, network], [self._borrowing_note()]])
 
     def _genes_tab(self) -> Tab:
         heatmap = self._at_time("Local scores", plot.tipping_heatmap, on_tap=self._tap_row)

@@ -129,11 +129,12 @@ def dynamic_network(
 
 
 def edge_look(width: float, is_supported: bool, graph: nx.Graph) -> dict[str, object]:
-    """A candidate is thin, faint and dashed. In a large network all edges are thinner."""
+    """A candidate is thin and dashed. In a large network it is faint, and all edges are thinner."""
     width *= 1 if len(graph) <= _MOST_ON_A_CIRCLE else 0.7
     if is_supported:
         return {"width": width, "alpha": 0.85}
-    return {"width": max(0.5 * width, 0.9), "alpha": 0.6, "dash": "dashed"}
+    least, alpha = (1.3, 0.85) if len(graph) <= _MOST_ON_A_CIRCLE else (0.9, 0.6)
+    return {"width": max(0.5 * width, least), "alpha": alpha, "dash": "dashed"}
 
 
 def verdict_key(result: xr.Dataset) -> list[Mark]:
