@@ -7,10 +7,9 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from dynnetkit.coexpression._wgcna.colors import color_names, color_values
+from dynnetkit.coexpression._wgcna.colors import color_values
 from dynnetkit.core.data import gene_names
 from dynnetkit.plot._heatmap import named_axes
-from dynnetkit.plot._key import Mark
 from dynnetkit.plot._style import GREY, Figure, styled
 
 XY = ["x", "y"]
@@ -65,8 +64,6 @@ def module_swatches(labels: np.ndarray, columns: int) -> tuple[hv.Rectangles, fl
     return strip.opts(color="fill", line_color=GREY, line_width=0.3), left
 
 
-def module_key(table: xr.Dataset) -> list[Mark]:
-    """The colours of ``gene_points``."""
-    labels = np.unique(table["label"].values) if "label" in table else np.empty(0, np.int64)
-    named = zip(color_names(labels).tolist(), color_values(labels).tolist(), strict=True)
-    return [Mark("no module" if name == "grey" else name, color) for name, color in named]
+def module_note(table: xr.Dataset) -> str:
+    """The colours of ``gene_points``. A key would only name each colour, and fill the figure."""
+    return "Genes have their module's colour; grey is none." if "label" in table else ""

@@ -8,7 +8,7 @@ import xarray as xr
 from dynnetkit.core.data import annotations
 from dynnetkit.core.errors import InputError, check_choice, check_number
 from dynnetkit.core.results import check_result
-from dynnetkit.plot._coexpression.marks import XY, gene_points, module_key
+from dynnetkit.plot._coexpression.marks import XY, gene_points, module_note
 from dynnetkit.plot._style import BLUE, GREY, VERMILION, Figure, shorten, styled
 
 
@@ -37,7 +37,7 @@ def clustering_by_connectivity(concepts: xr.Dataset) -> Figure:
     return styled(
         gene_points(concepts, k, clustering),
         f"Clustering coefficient: mean {clustering.mean():.2g}",
-        key=module_key(concepts),
+        note=module_note(concepts),
         xlabel="Connectivity k",
         ylabel="Clustering coefficient",
     )
@@ -122,7 +122,7 @@ def gene_map(scaling: xr.Dataset) -> Figure:
     return styled(
         gene_points(scaling, x, y),
         "Map of the genes by overlap (MDS)",
-        key=module_key(scaling),
+        note=module_note(scaling),
         xlabel=f"Axis 1 ({first:.1%})",
         ylabel=f"Axis 2 ({second:.1%})",
     )

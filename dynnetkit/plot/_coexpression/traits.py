@@ -278,7 +278,8 @@ def signal_robustness(sweep: xr.Dataset, thresholding: str = "soft") -> Figure:
         * hv.Scatter(points, *XY).opts(color=BLUE, size=4, padding=0.05)
         * guide(0),
         f"Signal in {parameters(sweep)['module']}, {thresholding} thresholds",
+        note="k is connectivity, and GS gene significance.",
         xlabel="Power" if thresholding == "soft" else "Hard threshold",
-        ylabel="Spearman of k and significance",
+        ylabel="Spearman of k and GS",
         ylim=(min(both.min(), 0) - 0.05, max(both.max(), 0) + 0.05),
     )
