@@ -122,9 +122,10 @@ def _explain(note: str, key: Sequence[Mark], square: bool, plot: Any, _: object)
     for axis in figure.axis:  # of many names, those that have room; more appear on zooming in
         names = axis.major_label_overrides.values()
         is_times = bool(names) and all(_NUMBER.fullmatch(str(name)) for name in names)
-        is_crowded = is_times or len(names) > _MOST_NAMES_FORCED
+        is_rows = bool(names) and axis in figure.left
+        is_crowded = is_times or is_rows or len(names) > _MOST_NAMES_FORCED
         if is_crowded != isinstance(axis.major_label_policy, models.NoOverlap):
-            gap = 3 if is_times else 0
+            gap = -4 if is_rows else 3 if is_times else 0  # a line's box is taller than its letters
             policy = models.NoOverlap(min_distance=gap) if is_crowded else models.AllLabels()
             axis.major_label_policy = policy
     fit_labels(figure, kept.setdefault("dnk_scripts", {}))
