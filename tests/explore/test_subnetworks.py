@@ -90,10 +90,12 @@ def test_ticks_keep_drags_and_an_opened_file_and_added_genes_stay_with_their_sub
 
 
 def test_single_genes_are_tested_in_the_direction_of_the_chosen_classes(explorer):
-    for classes in (None, tuple(explorer.result.class_name.values[::-1].tolist())):
-        explorer.classes = classes
+    pairs = {label: pair for label, pair in explorer._classes.options.items() if pair}
+    assert len(pairs) == 3
+    for label, explorer.classes in pairs.items():
         result, points = explorer.result, explorer.content("Figure: Volcano").Points.I
         change = result.log_fold_change.sel(gene=points["Gene"])
+        assert change.contrast == label.replace("against", "/")
         assert points["x"] == pytest.approx(change.values, abs=1e-4)
 
 

@@ -266,16 +266,19 @@ class SubnetworkExplorer(Explorer, PathSettings):
 
     def _offer_classes(self, wanted: tuple[str, ...] | None) -> None:
         names = self._class_names.get(self.phenotype, [])
+        # A fold change is always over the design's control, so that is named last.
+        usual = control_of(self.expr, self.phenotype) if names else None
+        names = sorted(names, key=lambda name: name != usual)
         options: dict[str, tuple[str, ...] | None] = {"All": None}
         if self.analysis.uses_p_values(self.phenotype):
             conditions = tuple(self.expr["sample"].values.astype(str).tolist())
             options = {name: (name,) for name in conditions}
             options |= {"All together": conditions} if len(conditions) > 1 else {}
         elif len(names) == 2:
-            is_reversed = control_of(self.expr, self.phenotype) == names[1]
-            reference, case = reversed(names) if is_reversed else names
+            reference, case = names
             options = {f"{case} against {reference}": None}
-            options[f"{reference} against {case}"] = case, reference
+            if reference != usual:
+                options[f"{reference} against {case}"] = case, reference
         else:
             options |= {f"{b} against {a}": (a, b) for a, b in combinations(names, 2)}
         if wanted and wanted not in options.values():
