@@ -21,7 +21,10 @@ def load_backend() -> None:
     """Load Bokeh for HoloViews and, in a notebook, the scripts that the kit's pages need."""
     if "ipykernel" in sys.modules:
         import panel_material_ui  # noqa: F401 - its script loads only if it is imported first
+        from IPython.display import Javascript, display
 
+        # Or the material widgets would restyle every figure, and make its notes large and bold.
+        display(Javascript('document.documentElement.dataset.themeManaged ??= "true"'))
         # Newer Panels have Jupyter serve the scripts; older ones would fetch them from the web.
         if not hasattr(pn.io.resources, "notebook_extension_url"):
             pn.config.inline = True
@@ -120,6 +123,8 @@ def _explain(note: str, key: Sequence[Mark], square: bool, plot: Any, _: object)
     if "dnk_key" in kept:
         kept["dnk_key"].show(key)
     for axis in figure.axis:  # of many names, those that have room; more appear on zooming in
+        if isinstance(axis.ticker, models.FixedTicker):  # Bokeh finds gaps only in rising order
+            axis.ticker.ticks = sorted(axis.ticker.ticks)
         names = axis.major_label_overrides.values()
         is_times = bool(names) and all(_NUMBER.fullmatch(str(name)) for name in names)
         is_rows = bool(names) and axis in figure.left

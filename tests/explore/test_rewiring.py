@@ -42,6 +42,14 @@ def test_another_models_controls_do_not_refit_this_one():
     assert explorer.value(explorer.analysis.other) is fitted
 
 
+def test_gained_and_lost_opens_on_the_whole_course():
+    course = dnk.simulate.rewiring(genes=4, times=8, series=12, epochs=2, lagged=False)[0]
+    explorer = dnk.explore.dynamic(course, model="keller")
+    explorer.page()
+    title = explorer.content("Figure: Gained and lost").opts.get().kwargs["title"]
+    assert title.startswith("Time {:g} to {:g}:".format(*course.time.values[[0, -1]]))
+
+
 def test_a_page_plays_through_gained_and_lost_edges_beside_a_second_model(page, url):
     page.goto(f"{url}/dynamic?data.dataset=Simulated:+a+network+that+rewires")
     expect(page.locator(".finding")).to_contain_text("3 epochs")

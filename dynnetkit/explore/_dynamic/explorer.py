@@ -89,6 +89,7 @@ class DynamicExplorer(Explorer, ModelSettings):
         self.analysis = stages = DynamicStages(course, truth, self.values, lambda: self.executor)
 
         self.times: list[float] = []
+        self._is_new = "time" not in settings
         self._clock = Player(self.param["time"])
         self._offer_times(transitions_of(course, series=self.series).times)
         self._priors = Player(self.param["changepoint_prior"], seconds_per_step=1.5)
@@ -171,7 +172,10 @@ class DynamicExplorer(Explorer, ModelSettings):
 
     def _list_times(self, result: xr.Dataset) -> None:
         if "time" in result.dims:
+            is_untouched, self._is_new = self._is_new and self.time == self.times[0], False
             self._offer_times(result["time"].values)
+            if is_untouched:  # a model without a lag starts one time earlier
+                self.time = self.times[0]
 
     def _offer_priors(self, *_: object) -> None:
         """The grid, and any other prior that was set from Python."""

@@ -58,7 +58,7 @@ _SUMMARIES = {
     "The best regulators, as activities": "regulators",
     "The chosen module's genes": "",
 }
-_WHOLE_TABLE = {"flex": "0 1 400px"}  # with a third of a laptop's width, its FDR would be cut off
+_WHOLE_TABLE = {"flex": "0 1 420px"}  # with a third of a laptop's width, its FDR would be cut off
 _note = partial(headline, kind="note")
 
 
