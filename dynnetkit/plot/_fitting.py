@@ -52,7 +52,7 @@ for (const title of titles) {
     const lines = []
     for (const word of title.text.match(/\S+(\s[=≤≥<>]\s\S+)*/g) ?? []) {
         const longer = `${lines.at(-1)} ${word}`
-        if (lines.length && pen.measureText(longer).width < Math.max(plot.inner_width + 20, 200))
+        if (lines.length && pen.measureText(longer).width < Math.max(plot.inner_width + 20, 160))
             lines[lines.length - 1] = longer
         else
             lines.push(word)

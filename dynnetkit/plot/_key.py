@@ -41,7 +41,7 @@ class Key:
             glyph_height=19,  # Bokeh makes each mark 0.4 of this, whatever its size
             label_standoff=2,
             **dict.fromkeys(("margin", "padding"), 1),
-            spacing=0,
+            spacing=3,
         )
         figure.add_layout(self._legend, "below")
 

@@ -257,9 +257,7 @@ class TippingExplorer(Explorer):
             *(self.analysis.result, self.analysis.genes, "time"),
             on_click=lambda row: self.param.update(gene=str(row["Gene"])),
         )
-        arms = self._at_time("Case and control", plot.tipping_arms, on_tap=self._tap_time)
-        arms = self.only_if(lambda: self.has("control_local_score"), arms)
-        return Tab("Genes", [[heatmap, arms, table]])
+        return Tab("Genes", [[heatmap, table]])
 
     def _turnover_tab(self) -> Tab:
         table = TableView(
@@ -293,7 +291,9 @@ class TippingExplorer(Explorer):
             self._at_time("Replicates", plot.tipping_influence),
         ]
         parts = FigureView("Parts", plot.tipping_parts, self.analysis.result, on_tap=self._tap_time)
-        return Tab("Is it real?", [views, [parts]])
+        arms = self._at_time("Case and control", plot.tipping_arms, on_tap=self._tap_time)
+        arms = self.only_if(lambda: self.has("control_local_score"), arms)
+        return Tab("Is it real?", [views, [parts, arms]])
 
     def _list_times(self, result: xr.Dataset) -> None:
         """Offer the scored times. The slider follows the peak until the user moves it."""

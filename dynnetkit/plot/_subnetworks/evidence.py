@@ -90,7 +90,7 @@ def subnetwork_significance(result: xr.Dataset) -> Figure:
         ylabel="Shuffled runs",
         xlim=(low - 0.03 * high, 1.03 * high),
         ylim=(-0.35 * tallest, 1.1 * tallest),
-        yticks=MaxNLocator(4, integer=True).tick_values(0, tallest).tolist(),
+        yticks=list(map(int, MaxNLocator(4, integer=True).tick_values(0, tallest))),
         key=key,
         note=f"The family-wise p covers all {len(observed):,} subnetworks.",
     )
