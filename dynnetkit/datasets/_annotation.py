@@ -18,7 +18,7 @@ from dynnetkit.core.gene_ids import id_kind
 from dynnetkit.core.matching import SYMBOL_SEPARATOR
 from dynnetkit.core.results import quietly, warn
 from dynnetkit.datasets._downloads import cache_folder, fetch
-from dynnetkit.datasets._geo_string import STRING
+from dynnetkit.datasets._geo_string import string_file
 from dynnetkit.io.formats.r_data import only_frame
 from dynnetkit.io.gene_sets import read_gene_sets
 from dynnetkit.io.networks.formats import read_network
@@ -82,7 +82,7 @@ def symbols(organism: Organism = "human") -> dict[str, str]:
     """
     if (taxon := _taxon(organism)) in _ID_TABLES:
         return dict(_ensembl_symbols(fetch(_ID_TABLES[taxon])))
-    return read_symbols(_string_file(taxon, "aliases"))
+    return read_symbols(string_file(taxon, "aliases"))
 
 
 def add_symbols(data: xr.DataArray, organism: Organism | None = None) -> xr.DataArray:
@@ -143,7 +143,7 @@ def gene_sets(organism: Organism = "human", collection: str = "go") -> dict[str,
     if taxon not in _ID_TABLES or kind not in _HUMAN_SETS:
         if kind == "hallmarks":
             raise InputError('The hallmarks are for human and mouse. Use "go" or "reactome".')
-        terms, names = _string_file(taxon, "enrichment.terms"), _string_file(taxon, "aliases")
+        terms, names = string_file(taxon, "enrichment.terms"), string_file(taxon, "aliases")
         return read_gene_sets(terms, category=_STRING_CATEGORIES[kind], info=names)
 
     is_native = taxon == HUMAN or kind == "go"
@@ -262,11 +262,6 @@ def _parse_ensembl_table(file: Path) -> dict[str, str]:
     for gene, symbol in pairs[(pairs != "").all(axis=1)].drop_duplicates().to_numpy().tolist():
         found[str(gene)] = f"{found[gene]} {SYMBOL_SEPARATOR} {symbol}" if gene in found else symbol
     return found
-
-
-def _string_file(taxon: int, kind: str) -> Path:
-    name = f"{taxon}.protein.{kind}.v12.0.txt.gz"
-    return fetch(f"string_{_name(taxon)}/{name}", f"{STRING}/protein.{kind}.v12.0/{name}")
 
 
 def _as_mouse(symbol: str) -> str:

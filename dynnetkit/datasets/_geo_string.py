@@ -23,7 +23,7 @@ GEO_SITE = "https://www.ncbi.nlm.nih.gov/geo"
 STRING = "https://stringdb-downloads.org/download"
 _HUMAN_GENOME = "GRCh38.p13"
 _YEAST = 4932
-_ORGANISMS = {9606: "human", 10090: "mouse", _YEAST: "yeast"}
+_ORGANISMS = {9606: "human", 10090: "mouse", _YEAST: "yeast", 511145: "ecoli"}
 
 
 def geo(
@@ -190,14 +190,14 @@ def string_network(
     """
     check_number("taxon", taxon, 1, whole=True)
     check_number("min_score", min_score, 0, 1000)
-
-    def fetched(kind: str) -> PathLike:
-        name = f"{taxon}.protein.{kind}.v12.0.txt.gz"
-        folder = f"string_{_ORGANISMS.get(taxon, taxon)}"
-        return fetch(f"{folder}/{name}", f"{STRING}/protein.{kind}.v12.0/{name}")
-
-    links = fetched("physical.links" if physical else "links")
-    info = fetched("info") if (taxon != _YEAST if symbols is None else symbols) else None
+    links = string_file(taxon, "physical.links" if physical else "links")
+    info = string_file(taxon, "info") if (taxon != _YEAST if symbols is None else symbols) else None
     graph = read_network(links, info=info, min_score=min_score, directed=False)
     graph.graph["citation"] = "Szklarczyk et al. (2023) Nucleic Acids Research 51:D638; CC BY 4.0"
     return graph
+
+
+def string_file(taxon: int, kind: str) -> Path:
+    """One of STRING's files on an organism, such as its "links" or "aliases"."""
+    name, folder = f"{taxon}.protein.{kind}.v12.0.txt.gz", f"string_{_ORGANISMS.get(taxon, taxon)}"
+    return fetch(f"{folder}/{name}", f"{STRING}/protein.{kind}.v12.0/{name}")
