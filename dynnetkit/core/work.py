@@ -87,7 +87,15 @@ def steps(blocks: Sequence[Block], description: str) -> Iterator[Block]:
     """Yield each block in turn, with progress and a chance to cancel between them."""
     watcher = _watcher.get()
     if watcher is None:
-        yield from tqdm(blocks, description, leave=False, delay=_SECONDS_BEFORE_BAR, disable=None)
+        with tqdm(
+            None, description, len(blocks), leave=False, delay=_SECONDS_BEFORE_BAR, disable=None
+        ) as bar:
+            try:
+                for block in blocks:
+                    yield block
+                    bar.update()
+            finally:
+                bar.total = bar.n  # or a notebook would keep a red bar of work that ended early
         return
     for done, block in enumerate(blocks, start=1):
         check_cancelled()

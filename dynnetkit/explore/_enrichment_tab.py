@@ -15,11 +15,11 @@ from dynnetkit.plot._enrichment import enrichment
 
 _COLUMNS = {
     "gene_set": "Gene set",
+    "fdr": "FDR",
+    "p_value": "p",
+    "fold": "Fold",
     "hits": "Hits",
     "set_size": "Size",
-    "fold": "Fold",
-    "p_value": "p",
-    "fdr": "FDR",
     "hit_genes": "Genes",
 }
 

@@ -67,6 +67,7 @@ def styled(figure: Figure, title: str, **options: Any) -> Figure:
     shared = {
         "title": escaped_title(title),
         "responsive": True,
+        "shared_axes": False,
         "min_height": 260,
         "toolbar": "right",
         "autohide_toolbar": True,

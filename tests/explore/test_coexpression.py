@@ -94,6 +94,20 @@ def test_the_module_of_the_headline_opens_and_is_followed_by_its_genes(liver):
     assert explorer.module == last
 
 
+@pytest.mark.filterwarnings("ignore::dynnetkit.Caution")
+def test_a_notebooks_explorer_is_whole_when_it_is_first_shown(study):
+    async def show():
+        explorer = dnk.explore.coexpression(study["expr"], power=4, min_size=20)
+        explorer.__panel__()
+        assert explorer.module != 1  # the finding's module, whose hubs were not known at first
+        assert all(view.shown for view in explorer.tabs[0].views)
+        assert "Updating" not in explorer.status.pane.object
+        explorer.close()
+
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, show()).result()
+
+
 def test_a_search_lists_every_probe_and_leaves_the_module_of_a_link(planted):
     expr = planted.assign_coords(symbol=("gene", ["Eno1"] * 2 + planted.gene.values[2:].tolist()))
     explorer = dnk.explore.coexpression(expr, power=4, gene="eno1", module=4)

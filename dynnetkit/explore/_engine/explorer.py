@@ -206,7 +206,9 @@ class Explorer(pn.viewable.Viewer):
         self.values.release()
 
     def __panel__(self) -> pn.Row:
-        self.compute()  # so that a saved notebook holds the figures
+        # A saved notebook then holds the figures. And an update would be lost if it were sent
+        # before the browser has drawn the cell.
+        self._scheduler.settle()
         controls = [*self.controls, KernelLink(margin=0)]
         return beside(
             controls, self.main(), NOTEBOOK_SIDEBAR_WIDTH, sizing_mode="stretch_width", height=720

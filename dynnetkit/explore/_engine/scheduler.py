@@ -117,6 +117,14 @@ class Scheduler:
                 self.values.compute(item, self.settings())
             self._draw_off_page(view, self.settings())
 
+    def settle(self) -> None:
+        """Compute and draw on this thread, and again whenever a view has moved a control."""
+        while True:
+            self.compute()
+            self._draw()
+            if not self.values.missing(self._needed(), self.settings()):
+                return
+
     @_in_turn
     def changed(self, *_: object) -> None:
         """Drop a job that is no longer wanted, and redraw the views that need no new stage."""
@@ -124,8 +132,7 @@ class Scheduler:
             return
         settings, later = self.settings(), page_thread()
         if later is None:
-            self.compute()
-            self._draw()
+            self.settle()
             return
         self._later = later
         if job := self._job:
