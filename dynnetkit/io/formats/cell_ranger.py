@@ -50,7 +50,7 @@ def read_folder(matrix: Path) -> Any:
 
     with opened(matrix) as source:
         try:
-            counts = mmread(source.file).T
+            counts = mmread(source.file, spmatrix=False).T
         except (ValueError, OverflowError) as error:
             raise InputError(f"{matrix.name} is damaged or cut off: {error}") from error
     genes, cells = _beside(matrix, "features", "genes"), _beside(matrix, "barcodes")
