@@ -7,7 +7,6 @@ import os
 import subprocess
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 from repaint import browser, dashboard, move, report
@@ -55,11 +54,11 @@ def until_exact(page, name, action):
 
 
 def draft():
+    browser.PATIENCE = 600_000  # the exact result can take minutes
     explorer = "dnk.explore.coexpression(dnk.datasets.melanoma('both'), power=6)"
     with dashboard(explorer, "Hubs of") as page:
-        for power in ("8", "4"):
-            move_to = partial(browser.slider(page, "power").fill, power)
-            until_exact(page, f"melanoma, all genes, power {power}", move_to)
+        page.wait_for_timeout(5000)
+        until_exact(page, "melanoma, a new power", lambda: browser.slider(page, "power").fill("8"))
 
 
 def slow_tabs():

@@ -16,7 +16,8 @@ class Visitor:
     """Holds one connection, and notes the text and data that come over it."""
 
     async def arrive(self, url, route):
-        page = await AsyncHTTPClient().fetch(f"{url}/{route}", request_timeout=PATIENCE)
+        patience = {"connect_timeout": PATIENCE, "request_timeout": PATIENCE}
+        page = await AsyncHTTPClient().fetch(f"{url}/{route}", **patience)
         token = re.search(r'"token":\s*"([^"]+)"', page.body.decode())[1]
         address = f"{url.replace('http', 'ws')}/{route}/ws"
         self.socket = await websocket_connect(

@@ -13,7 +13,12 @@ from pathlib import Path
 import dynnetkit as dnk
 from dynnetkit.core.errors import check_number, count
 from dynnetkit.explore._access import LOGIN_OPTIONS, checked_login, checked_origins, flag
-from dynnetkit.explore._rehearsal import compiling_meanwhile, note_as_compiled, rehearse
+from dynnetkit.explore._rehearsal import (
+    compiling_meanwhile,
+    note_as_compiled,
+    rehearse,
+    rehearse_other_data,
+)
 from dynnetkit.explore._workbench.study import Given, Study
 
 _DAYS_KEPT = 30
@@ -197,6 +202,7 @@ def _prepare(options: argparse.Namespace) -> None:
     for route, about in ROUTES.items():
         print(f"Compiling: {about.label}", flush=True)
         rehearse(route)
+    rehearse_other_data()
     note_as_compiled()
     if not options.no_data:
         print("Fetching the example data", flush=True)

@@ -35,6 +35,19 @@ def rehearse(route: str) -> None:
                 explorer.values.compute(explorer.result_stage, settings | {name: option})
 
 
+def rehearse_other_data() -> None:
+    """Missing values and many samples have kernels of their own, which no example reaches."""
+    from dynnetkit.core.results import quietly
+    from dynnetkit.core.stats.correlation import METHODS
+
+    with_gaps = dnk.simulate.coexpression(genes=120, samples=30, modules=2, missing=0.05)
+    with quietly():
+        for method in METHODS:
+            dnk.coexpression.modules(with_gaps, correlation=method)
+        dnk.tipping.iscore(*dnk.simulate.tipping_course(genes=60, module=12, replicates=20))
+        dnk.subnetworks.cossy(*dnk.simulate.subnetworks(communities=8, samples=120), permutations=9)
+
+
 def note_as_compiled() -> None:
     """Remember that this installation needs no further rehearsal."""
     with suppress(OSError):  # then it is only rehearsed again
