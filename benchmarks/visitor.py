@@ -6,7 +6,7 @@ import re
 import time
 from itertools import count
 
-from tornado.httpclient import AsyncHTTPClient
+from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 PATIENCE = 120
@@ -21,7 +21,7 @@ class Visitor:
         token = re.search(r'"token":\s*"([^"]+)"', page.body.decode())[1]
         address = f"{url.replace('http', 'ws')}/{route}/ws"
         self.socket = await websocket_connect(
-            address, subprotocols=["bokeh", token], max_message_size=10**9
+            HTTPRequest(address, **patience), subprotocols=["bokeh", token], max_message_size=10**9
         )
         await self.socket.read_message()  # the server says when it is listening
         self.widgets, self.texts, self.data, self.numbers = {}, set(), 0, count()
