@@ -42,6 +42,22 @@ def download(page, title, folder):
     return file
 
 
+def test_a_control_shows_a_change_that_came_while_it_was_drawn(page, url):
+    open_data_page(page, url)
+    page.wait_for_function("""() => {
+        const models = [...Bokeh.documents[0].all_models]
+        const kind = Object.getPrototypeOf(models.find(one => one.type.endsWith("ReactComponent")))
+        const watch = kind.watch
+        return kind.catches_up && (kind.watch = function (view, name, ...rest) {
+            if (name === "label" && this.data.label.startsWith("Next: quality"))
+                this.data.setv({label: "Changed late"}, {sync: false})
+            watch.call(this, view, name, ...rest)
+        }, true)
+    }""")
+    page.get_by_role("tab", name="2 Design").click()
+    expect(page.get_by_role("button", name="Changed late")).to_be_visible()
+
+
 def test_counts_and_a_sheet_reach_modules_and_names_stay_text(page, url, planted, tmp_path):
     counts = as_counts(planted.to_pandas()).rename(index=(MARKUP + "{}").format)
     counts = counts.rename(columns=(MARKUP + "{}").format)

@@ -39,7 +39,8 @@ def test_the_code_gives_the_result_and_the_graph_on_screen(explorer, method):
     stitched = dnk.subnetworks.stitch(explorer.result, explorer.network, explorer.chosen)
     assert nx.utils.edges_equal(stitched.edges, explorer.graph.edges)
     assert set(explorer.selection()) == set(explorer.graph)
-    assert explorer.tab_bar.disabled == ([2] if method == "greedy" else [])
+    hidden = [explorer.tabs[place].title for place in explorer.tab_bar.disabled]
+    assert hidden == (["Classifier"] if method == "greedy" else [])
     open_every_tab(explorer)
 
 

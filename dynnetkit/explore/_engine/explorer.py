@@ -20,7 +20,7 @@ from dynnetkit.explore._engine.scheduler import Scheduler, Status
 from dynnetkit.explore._engine.stages import Failure, Input, Settings, Stage, Values, attempt
 from dynnetkit.explore._engine.tabs import Tab
 from dynnetkit.explore._engine.views import View
-from dynnetkit.explore._widgets.browser import FileSaver, KernelLink
+from dynnetkit.explore._widgets.browser import CatchUp, FileSaver, KernelLink
 from dynnetkit.explore._widgets.controls import THEME
 from dynnetkit.explore._widgets.page import NOTEBOOK_SIDEBAR_WIDTH, beside, page
 
@@ -209,7 +209,7 @@ class Explorer(pn.viewable.Viewer):
         # A saved notebook then holds the figures. And an update would be lost if it were sent
         # before the browser has drawn the cell.
         self._scheduler.settle()
-        controls = [*self.controls, KernelLink(margin=0)]
+        controls = [*self.controls, KernelLink(margin=0), CatchUp(margin=0)]
         return beside(
             controls, self.main(), NOTEBOOK_SIDEBAR_WIDTH, sizing_mode="stretch_width", height=720
         )

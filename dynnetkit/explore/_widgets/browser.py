@@ -149,6 +149,27 @@ class KernelLink(JSComponent):
     }"""
 
 
+class CatchUp(JSComponent):
+    """Invisible. Makes a new control show a change that arrived while it was being drawn.
+
+    Panel's React controls read their values when drawing starts, and listen for changes only
+    once it has ended. A button that was enabled in between would stay disabled.
+    """
+
+    _esm = """
+    export function render({view}) {
+        const models = [...view.model.document.all_models]
+        const control = models.find(model => model.type.endsWith("ReactComponent"))
+        const kind = control && Object.getPrototypeOf(control), watch = kind?.watch
+        if (!watch || kind.catches_up) return
+        kind.catches_up = true
+        kind.watch = function (view, name, update, is_state) {
+            watch.call(this, view, name, update, is_state)
+            if (is_state && ![...this.events, ...this.children].includes(name)) update()
+        }
+    }"""
+
+
 class LimitedInput(pmui.FileInput):
     """Calls ``receive(name, content)`` for each file of up to ``max_file_size`` bytes.
 

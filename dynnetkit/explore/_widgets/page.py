@@ -5,6 +5,7 @@ from typing import Any
 
 import panel as pn
 
+from dynnetkit.explore._widgets.browser import CatchUp
 from dynnetkit.explore._widgets.text import markup, text_pane
 from dynnetkit.plot._style import BLUE, LIGHT
 
@@ -26,7 +27,8 @@ def title_bar(title: str, *items: Any) -> pn.Row:
     name = text_pane(
         markup("title", title), margin=(7, 10), sizing_mode=None, min_width=SIDEBAR_WIDTH - 20
     )
-    return pn.Row(name, *items, sizing_mode="stretch_width", styles={"background": BLUE})
+    look = {"sizing_mode": "stretch_width", "styles": {"background": BLUE}}
+    return pn.Row(name, *items, CatchUp(margin=0), **look)
 
 
 def beside(sidebar: Sequence[Any], main: Any, width: int = SIDEBAR_WIDTH, **options: Any) -> pn.Row:
