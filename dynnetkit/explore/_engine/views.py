@@ -23,15 +23,6 @@ from dynnetkit.plot._style import holoviews_turn
 _STALE = {"transition": "opacity 0s 0.4s", "opacity": "0.3"}
 _CURRENT = {"transition": "none", "opacity": "1"}
 _OVER_THE_TITLE = {"position": "absolute", "top": "0", "left": "0", "right": "0", "z-index": "3"}
-# Bokeh can miss that a longer text has taken room from the figures, and leave them overlapping.
-_REFIT_FIGURES = """const refit = tries => setTimeout(() => {
-    const plots = [...Bokeh.index.all_views()]
-        .filter(view => view.model.type === "Plot" && view.el.isConnected)
-    if (!plots.every(plot => plot.layout)) return tries && refit(tries - 1)  // still being built
-    for (const plot of plots)
-        if (plot.canvas.bbox.height !== plot.bbox.height) plot.compute_layout()
-}, 200)
-refit(50)"""
 COMPACT = """
 .tabulator, .tabulator * { font-size: 12px !important; }
 .tabulator-cell, .tabulator-col-content { padding-inline: 4px !important; }
@@ -153,7 +144,6 @@ class TextView(View):
     ) -> None:
         super().__init__(title, make, *inputs)
         self.pane = text_pane(**options)
-        self.pane.jscallback(text=_REFIT_FIGURES)
 
     def show(self, content: str) -> None:
         self.pane.object = content

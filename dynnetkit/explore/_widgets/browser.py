@@ -150,14 +150,28 @@ class KernelLink(JSComponent):
 
 
 class CatchUp(JSComponent):
-    """Invisible. Makes a new control show a change that arrived while it was being drawn.
+    """Invisible. Makes controls and figures follow changes that came while they were being drawn.
 
     Panel's React controls read their values when drawing starts, and listen for changes only
-    once it has ended. A button that was enabled in between would stay disabled.
+    once it has ended. A button that was enabled in between would stay disabled. And Bokeh can
+    miss that a figure's room has changed, and leave it overlapping its neighbours.
     """
 
     _esm = """
+    const triedHeights = new WeakMap()
+    function refitFigures() {
+        const plots = [...Bokeh.index.all_views()]
+            .filter(view => view.model.type === "Plot" && view.el.isConnected)
+        if (!plots.every(plot => plot.layout)) return  // still being built
+        for (const plot of plots) {
+            const heights = [plot.canvas.bbox.height, plot.bbox.height]
+            if (heights[0] !== heights[1] && triedHeights.get(plot) !== heights.join())
+                plot.compute_layout()
+            triedHeights.set(plot, heights.join())
+        }
+    }
     export function render({view}) {
+        window.dynnetkitRefitting ??= setInterval(refitFigures, 400)
         const models = [...view.model.document.all_models]
         const control = models.find(model => model.type.endsWith("ReactComponent"))
         const kind = control && Object.getPrototypeOf(control), watch = kind?.watch
