@@ -177,6 +177,12 @@ class CatchUp(JSComponent):
         const kind = control && Object.getPrototypeOf(control), watch = kind?.watch
         if (!watch || kind.catches_up) return
         kind.catches_up = true
+        // A table whose tab was left at once is gone before it is built.
+        const table = Bokeh.Models["panel.models.tabulator.DataTabulator"]?.prototype.default_view
+        for (const name of ["tableInit", "tableBuilt"]) {
+            const step = table?.prototype[name]
+            if (step) table.prototype[name] = function () { if (this.tabulator) step.call(this) }
+        }
         kind.watch = function (view, name, update, is_state) {
             watch.call(this, view, name, update, is_state)
             if (is_state && ![...this.events, ...this.children].includes(name)) update()
