@@ -12,12 +12,18 @@ templates_path = ["_templates"]
 exclude_patterns = ["_templates"]
 
 myst_heading_anchors = 3
+myst_enable_extensions = ["dollarmath"]
+suppress_warnings = ["mystnb.unknown_mime_type"]  # HoloViews' output also comes as HTML
 copybutton_prompt_text, copybutton_prompt_is_regexp = r">>> |\.\.\. ", True
 
 add_module_names = False
 autodoc_typehints = "none"  # the docstrings give the types in words
-autosummary_ignore_module_all = False
+autosummary_ignore_module_all, autosummary_imported_members = False, True
 numpydoc_show_class_members = False
+# Docstrings write absolute values as |r|, which reStructuredText takes for a substitution.
+rst_prolog = "\n".join(
+    rf".. |{name}| replace:: \|{name}\|" for name in ("r", "Δr", "a", "p", "θ", "log fold change")
+)
 
 nb_execution_mode = "cache"
 nb_execution_timeout = 600

@@ -72,7 +72,7 @@ def read_expression(
     Parameters
     ----------
     path : str or path or list of str or path
-        The file. For a file per sample or per series: a list, a pattern such as "out/*.txt", or
+        The file. For a file per sample or per series: a list, a pattern such as ``"out/*.txt"``, or
         the folder that salmon, kallisto, RSEM or STAR wrote.
     samples : str or path or pandas.DataFrame, optional
         A sample sheet with a row for each sample, whose columns become annotations; or a .cls file,
