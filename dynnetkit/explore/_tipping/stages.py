@@ -39,6 +39,7 @@ class TippingStages:
         executor: Callable[[], Executor | None],
     ) -> None:
         self.course, self.network, self._executor = course, network, executor
+        self._has_control = bool(design(course).control)
         self.result = Stage("tipping", self._result, *SETTINGS)
         self.wiring = Stage("wiring", self._wiring, self.result, "control", "case")
         self.map = Stage("map", _map, self.wiring, self.result)
@@ -49,7 +50,7 @@ class TippingStages:
     def call(self, settings: Settings) -> Call:
         """The call of ``dnk.tipping`` that these settings stand for."""
         method, control, case = (settings[name] for name in ("method", "control", "case"))
-        none = False if design(self.course).control else None  # None would take the design's
+        none = False if self._has_control else None  # None would take the design's
         options: dict = {
             **settings,
             "control": none if control == "" else control,
