@@ -42,8 +42,10 @@ def test_a_notebook_runs_under_jupyter_execute(path, tmp_path, monkeypatch):
     subprocess.run(command, cwd=tmp_path, check=True, timeout=900)
     cells = code_cells(copy)
     assert all(cell.execution_count for cell in cells)
-    printed = "".join(output.get("text", "") for cell in cells for output in cell.outputs)
-    assert (STAND_IN in printed) == (not data)
+    outputs = [output for cell in cells for output in cell.outputs]
+    # In a notebook a caution is a displayed note, not printed text.
+    shown = "".join(one.get("text") or one.get("data", {}).get("text/plain", "") for one in outputs)
+    assert (STAND_IN in shown) == (not data)
     # nbclient answers an Output widget, as in @interact, on the socket where it awaits the cell's
     # reply. If the reply is already there, it is never noticed.
     assert "OutputModel" not in str(nbformat.read(copy, as_version=4).metadata.get("widgets"))
